@@ -1,0 +1,33 @@
+"""Unsupervised texture segmentation with Gabor filters and LEGION oscillators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gabor_legion.config import Config as Config
+    from gabor_legion.config import load_config as load_config
+    from gabor_legion.errors import GaborLegionError as GaborLegionError
+    from gabor_legion.gabor import GaborBank as GaborBank
+    from gabor_legion.io.images import read_image as read_image
+    from gabor_legion.pipeline import segment as segment
+    from gabor_legion.result import Segmentation as Segmentation
+    from gabor_legion.tukey import tukey_fences as tukey_fences
+
+# Public names load on first use, so that `--help` does not wait for numba.
+_HOMES = {
+    "Config": "config",
+    "GaborBank": "gabor",
+    "GaborLegionError": "errors",
+    "Segmentation": "result",
+    "load_config": "config",
+    "read_image": "io.images",
+    "segment": "pipeline",
+    "tukey_fences": "tukey",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
