@@ -1,0 +1,101 @@
+"""Settings that are each in range but cannot work together."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gabor_legion.config.schema import Config, LegionConfig
+
+_ADAPTIVE_ONLY = (
+    "links.classes",
+    "links.detail",
+    "links.min_area",
+    "textons.scale",
+    "textons.orientation",
+)
+
+
+class Conflict(NamedTuple):
+    keys: tuple[str, ...]
+    """The keys involved; the message names the first one that the user set."""
+    problem: str
+
+
+def lookup(config: Config, key: str) -> object:
+    section, name = key.split(".")
+    return getattr(getattr(config, section), name)
+
+
+def conflicts(config: Config) -> Iterator[Conflict]:
+    """What is wrong, the most basic first. Later checks assume that earlier ones passed."""
+    filters = len(config.bank.frequencies) * len(config.bank.angles)
+    if (config.textons.m or 0) > filters:
+        yield Conflict(
+            ("textons.m",), f"the bank has only {filters} filters. Write {filters} or less, or null"
+        )
+    if config.links.method == "angle":
+        for key in _ADAPTIVE_ONLY:
+            if lookup(config, key) != lookup(Config(), key):
+                yield Conflict(
+                    (key,), "the angle link cannot use it. Leave it out, or use the default preset"
+                )
+    checks = [_oscillation, _integration if config.legion.engine == "ode" else _singular_limit]
+    for check in checks:
+        for names, problem in check(config.legion):
+            yield Conflict(tuple(f"legion.{name}" for name in names.split()), problem)
+
+
+def _oscillation(legion: LegionConfig) -> Iterator[tuple[str, str]]:
+    if legion.right_knee >= 2 * legion.gamma:
+        yield (
+            "gamma w_t stimulus w_z",
+            "the network cannot oscillate: an active group would never fall silent. "
+            f"Keep gamma above (stimulus + 4 + w_t - w_z) / 2 = {legion.right_knee / 2:g}",
+        )
+    if legion.w_z <= legion.stimulus:
+        yield (
+            "w_z stimulus",
+            "the inhibitor cannot hold one group back while another fires. "
+            f"Keep w_z ({legion.w_z:g}) above stimulus ({legion.stimulus:g})",
+        )
+    least = legion.neighbours * (legion.w_z - legion.stimulus)
+    if legion.w_t <= least:
+        yield (
+            "w_t w_z neighbours",
+            "an active oscillator cannot recruit its neighbour. "
+            f"Keep w_t well above neighbours * (w_z - stimulus) = {least:g}",
+        )
+
+
+def _singular_limit(legion: LegionConfig) -> Iterator[tuple[str, str]]:
+    if legion.reach <= legion.stimulus:
+        least = legion.neighbours * (legion.w_z + legion.stimulus - legion.rest)
+        yield (
+            "w_t w_z neighbours rest stimulus",
+            "a region would fire as a slow wave, which only the ode engine can follow. "
+            f"Keep w_t above neighbours * (w_z + stimulus - rest) = {least:g}",
+        )
+
+
+def _integration(legion: LegionConfig) -> Iterator[tuple[str, str]]:
+    # Where the y-nullcline passes the left knee (x = -1), it must lie below the knee.
+    if legion.gamma * (1 + math.tanh(-1 / legion.beta)) >= legion.stimulus:
+        steepest = 2 / math.log(2 * legion.gamma / legion.stimulus - 1)
+        yield (
+            "beta stimulus gamma",
+            "the network cannot oscillate: y would settle before it reaches the knee. "
+            f"Keep beta below {steepest:.3g}",
+        )
+    # An Euler step is stable while step * |d(3x - x^3)/dx| < 2, out to the farthest x.
+    farthest = 2 * math.cosh(math.acosh((legion.stimulus + legion.w_t + 2) / 2) / 3)
+    longest = min(2 / (3 * farthest**2 - 3), 1 / legion.phi, 1 / legion.lam)
+    if legion.step > longest:
+        yield "step w_t phi lam", f"the integration would diverge. Keep step below {longest:.3g}"
+    fastest = math.log(1 / legion.theta) / (legion.epsilon * legion.period)
+    for name, loss in ("mu", "between two pulses"), ("alpha", "before the first pulse"):
+        if getattr(legion, name) >= fastest:
+            yield (
+                f"{name} theta stimulus gamma w_t",
+                f"the network cannot oscillate: leaders would lose their input {loss}. "
+                f"Keep {name} below {fastest:.3g}",
+            )
