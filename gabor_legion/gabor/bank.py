@@ -1,0 +1,121 @@
+"""A bank of Gabor filters: every frequency at every orientation."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from gabor_legion.config import BankConfig, load_config
+from gabor_legion.errors import ConfigError, InputError
+from gabor_legion.gabor.filter import HALF_HEIGHT, GaborFilter
+
+WIDEST_ANGLE = 45.0
+"""Degrees. With fewer than four orientations a filter stays selective and leaves gaps."""
+
+MAX_RADIUS = 2048
+
+
+class GaborBank:
+    """Gabor filters in frequency-major order: all orientations of the first frequency come first.
+
+    Args:
+        frequencies: In cycles per pixel, up to 0.5.
+        orientations: A count, spread over half a turn, or angles in degrees. 0 answers
+            vertical stripes and 90 horizontal ones.
+        bandwidth: The radial width at half height, in octaves.
+        aspect: sigma_x / sigma_y. None makes neighbouring orientations meet at half height.
+        phase: The carrier's phase in degrees.
+        sigma_x: Pixels along the wave vector, for every filter, in place of `bandwidth`.
+        sigma_y: Pixels along the stripes, for every filter, in place of `aspect`.
+    """
+
+    def __init__(
+        self,
+        frequencies: Sequence[float] | np.ndarray,
+        orientations: int | Sequence[float] | np.ndarray,
+        *,
+        bandwidth: float = BankConfig().bandwidth,
+        aspect: float | None = None,
+        phase: float = BankConfig().phase,
+        sigma_x: float | None = None,
+        sigma_y: float | None = None,
+    ) -> None:
+        grid = {"frequencies": frequencies, "orientations": orientations, "phase": phase}
+        widths = {"bandwidth": bandwidth, "aspect": aspect, "sigma_x": sigma_x, "sigma_y": sigma_y}
+        config = load_config({"bank": grid | widths}).bank
+        self.frequencies = config.frequencies
+        self.angles = config.angles
+        self.filters = [
+            GaborFilter(frequency, angle, *_sigmas(frequency, config), config.phase)
+            for frequency in self.frequencies
+            for angle in self.angles
+        ]
+        if self.halo > MAX_RADIUS:
+            raise ConfigError(
+                f"bank: the widest filter reaches {self.halo} pixels, above the limit of "
+                f"{MAX_RADIUS}. Raise the lowest frequency, the bandwidth or the aspect."
+            )
+
+    @classmethod
+    def from_config(cls, config: BankConfig) -> Self:
+        return cls(**msgspec.structs.asdict(config))
+
+    def __len__(self) -> int:
+        return len(self.filters)
+
+    def __repr__(self) -> str:
+        return f"<GaborBank: frequencies {self.frequencies}, angles {self.angles}>"
+
+    @property
+    def halo(self) -> int:
+        """How many pixels around a pixel bear on its responses."""
+        return max(gabor.radius for gabor in self.filters)
+
+    def kernels(self) -> list[np.ndarray]:
+        """Each filter's kernel: complex64, square, of odd side and zero mean."""
+        return [gabor.kernel() for gabor in self.filters]
+
+    def apply(self, array: np.ndarray, *, workers: int | None = None) -> np.ndarray:
+        """Convolve an image with every kernel: complex64, shaped (filters, rows, columns).
+
+        The image is (rows, columns), or (rows, columns, bands), whose bands are averaged. Its
+        edges are mirrored. Pixels that are NaN or infinite count as the mean of the others, and
+        their responses are NaN. `workers` is the number of threads; None uses every core.
+        """
+        from gabor_legion.gabor.convolution import convolve  # loads scipy
+
+        grey, missing = _centred(np.asarray(array))
+        responses = convolve(grey, self.filters, workers=workers)
+        if missing.any():
+            responses[:, missing] = complex(np.nan, np.nan)
+        return responses
+
+
+def _sigmas(frequency: float, config: BankConfig) -> tuple[float, float]:
+    """The formulas for B and Omega, solved for the envelope's two widths."""
+    unit = HALF_HEIGHT / (math.pi * frequency)
+    sigma_x = config.sigma_x or unit * (2**config.bandwidth + 1) / (2**config.bandwidth - 1)
+    if config.sigma_y:
+        return sigma_x, config.sigma_y
+    if config.aspect:
+        return sigma_x, sigma_x / config.aspect
+    width = min(180 / len(config.angles), WIDEST_ANGLE)
+    return sigma_x, unit / math.tan(math.radians(width / 2))
+
+
+def _centred(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One float32 plane about its mean, so that a large offset costs no precision; and its gaps."""
+    if image.ndim not in (2, 3) or image.size == 0 or image.dtype.kind not in "buif":
+        raise InputError(
+            f"the image is {image.dtype} of shape {image.shape}. "
+            "Give real numbers shaped (rows, columns) or (rows, columns, bands)."
+        )
+    with np.errstate(invalid="ignore"):
+        grey = image.mean(axis=2, dtype=float) if image.ndim == 3 else image.astype(float)
+    missing = ~np.isfinite(grey)
+    grey[missing] = 0
+    grey -= grey.sum() / max(grey.size - np.count_nonzero(missing), 1)
+    grey[missing] = 0
+    return grey.astype(np.float32), missing
