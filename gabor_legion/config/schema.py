@@ -83,7 +83,7 @@ class LegionConfig(Struct, frozen=True, kw_only=True):
     lam: Positive = 1.0
     mu: Positive = 0.03
     step: Annotated[float, Meta(ge=0.001, le=1)] = 0.05
-    cycles: Annotated[int, Meta(ge=4, le=1000)] = 40
+    cycles: Annotated[int, Meta(ge=4, le=200)] = 40
 
     @property
     def right_knee(self) -> float:

@@ -52,14 +52,13 @@ class Oscillators:
         silent_for = self._rng.uniform(0, config.silent_time, size)
         self.y = (config.right_knee * np.exp(-config.epsilon * silent_for)).astype(np.float32)
         self.x = on_cubic(self.y, config.stimulus, False)
-        # Minus infinity keeps an unstimulated oscillator at rest from the start.
+        # A potential far below zero keeps an unstimulated oscillator at rest from the start.
         charged = False if leaders is None else leaders
         self.p = np.where(links.stimulated, charged, -1e30).astype(np.float32).ravel()
         self.fired = np.zeros(size, bool)
         """Set where x passes 1. The reader clears it."""
 
-        degree = np.bitwise_count(links.wiring)
-        self._weight = (config.w_t / np.maximum(degree, 1)).astype(np.float32)
+        self._weight = (config.w_t / links.degree).astype(np.float32)
         self._exciting = np.zeros(size, bool)
         self._excitation = np.zeros(size, np.uint8)
         self._noise = config.rho * self._rng.standard_normal(size + NOISE_POOL, np.float32)
@@ -117,7 +116,7 @@ def _advance(
         triggered, changed = _sense(x, exciting, fired, c)
         if changed:
             _spread(x, c.theta_x, wiring, offsets, exciting, excitation)
-        z += c.step * phi * (triggered - z)
+        z += float(c.step) * phi * (triggered - z)
         if inhibited and z < c.theta_xz:
             return step + 1, z
     return shifts.size, z
@@ -144,7 +143,8 @@ def _step(
         drive += weight[i] * np.float32(excitation[i]) - inhibition
         charge = c.lam * (one - pi) if excitation[i] >= needed and pi >= zero else zero
         x[i] = xi + c.step * (xi * (three - xi * xi) + two - yi + drive + kicks[i])
-        y[i] = yi + c.step * c.epsilon * (c.gamma * (one + _tanh(xi / c.beta)) - yi)
+        yi += c.step * c.epsilon * (c.gamma * (one + _tanh(xi / c.beta)) - yi)
+        y[i] = max(yi, np.float32(1e-20))  # denormal numbers are slow
         p[i] = pi + c.step * (charge - c.mu * pi)
 
 

@@ -59,10 +59,16 @@ class Links:
         ahead = [down * self.shape[1] + right for down, right in DIRECTIONS[: len(self.strength)]]
         return np.array([side * step for step in ahead for side in (1, -1)], np.int64)
 
+    @property
+    def degree(self) -> np.ndarray:
+        """Each cell's number of links, in raster order; a lone cell has one, to itself."""
+        return np.maximum(np.bitwise_count(self.wiring), 1)
+
     def leaders(self, config: LegionConfig) -> np.ndarray:
         """The oscillators with enough links to keep their lateral potential charged."""
-        degree = np.bitwise_count(self.wiring).reshape(self.shape)
-        return self.stimulated & (degree >= quorum(config, self.neighbours))
+        return self.stimulated & (self.degree >= quorum(config, self.neighbours)).reshape(
+            self.shape
+        )
 
 
 def quorum(config: LegionConfig, neighbours: int) -> int:

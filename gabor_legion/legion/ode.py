@@ -1,5 +1,4 @@
-"""Integrate the equations until the groups take turns, and read them from the inhibitor's pulses."""
-
+"""Integrate until the groups take turns, and read them from the inhibitor's pulses."""
 
 import numpy as np
 
@@ -14,8 +13,11 @@ from gabor_legion.legion.records import FrameRecord
 MEMORY = 3
 """Oscillators are one group if their last MEMORY firings fell in the same pulses."""
 
+HOPELESS = 1.5
+"""With this many times more groups than pulses fit in a period, do not even try."""
+
 WATCHED_SIDE = 256
-FRAMES_PER_PULSE = 4
+FRAMES_PER_PERIOD = 100
 
 
 class Trial:
@@ -24,7 +26,7 @@ class Trial:
     def __init__(self, links: Links, config: LegionConfig, leaders: np.ndarray | None) -> None:
         self.network = Oscillators(links, config, leaders)
         self._watched = watch(links.shape, WATCHED_SIDE)
-        self._frame_steps = max(1, round(config.active_time / FRAMES_PER_PULSE / config.step))
+        self._frame_steps = max(1, round(config.period / FRAMES_PER_PERIOD / config.step))
         self._history = np.zeros((MEMORY, links.wiring.size), np.int32)
         self._ends = [0.0]
         self._peaks = [0.0]
@@ -76,17 +78,30 @@ class Trial:
 
 
 def simulate(links: Links, config: LegionConfig, leaders: np.ndarray | None) -> Firing:
-    """Raises `InputError` if the constants cannot keep this many groups apart."""
+    """Raises `InputError` if the constants cannot keep this many groups apart.
+
+    The links say only when to stop: once no two unlinked groups share a pulse any more.
+    """
     linked = assemblies(links)
     led = np.isin(linked, linked[links.leaders(config) if leaders is None else leaders])
-    expected, firsts = read_groups((linked * led).ravel())
+    parted, firsts = read_groups((linked * led).ravel())
+    room = config.period / config.active_time
+    if firsts.size > HOPELESS * room:
+        raise _crowded(firsts.size, room, "")
+
     trial = Trial(links, config, leaders)
     for _ in range(config.cycles):
         trial.run_cycle()
         firing = trial.firing()
-        if (
-            np.array_equal(firing.groups.ravel(), expected)
-            and len(set(firing.moments)) == firing.count
-        ):
+        take_turns = np.unique(firing.moments).size == firing.count
+        if take_turns and np.array_equal(firing.groups.ravel(), parted):
             return firing
-    raise InputError(f"{firsts.size} {firing.count}")
+    raise _crowded(firsts.size, room, f" in {config.cycles} cycles (legion.cycles)")
+
+
+def _crowded(groups: int, room: float, when: str) -> InputError:
+    return InputError(
+        f"the ode engine cannot keep the image's {groups} groups of oscillators apart{when}: "
+        f"a period has room for at most {room:.0f} pulses with these constants, and for fewer if "
+        "the groups are large or winding. Set legion.engine=event, which parts any number."
+    )
