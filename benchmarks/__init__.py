@@ -1,0 +1,1 @@
+"""Generated test images, and measurements of accuracy and speed."""
