@@ -1,0 +1,75 @@
+"""The `gabor-legion` command: its subcommands, its messages and its exit codes."""
+
+import atexit
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gabor_legion.errors import GaborLegionError, UsageError
+
+COMMANDS = ("segment", "filter", "bank", "outliers", "score")
+FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
+
+
+class _Commands(click.Group):
+    """Loads a subcommand when it is needed, and turns errors into a message and an exit code."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # The work is spread over processes, and BLAS reads these once, when numpy is imported.
+        for library in ("OPENBLAS", "MKL", "OMP"):
+            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+        # Collecting numba's objects on the way out takes as long as segmenting an image.
+        atexit.register(gc.freeze)
+        return super().main(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly, as `| head` expects.
+        except (GaborLegionError, OSError, MemoryError) as error:
+            click.echo(f"Error: {str(error) or 'out of memory'}", err=True)
+            ctx.exit(WRONG_CALL if isinstance(error, UsageError) else FAILED)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. The same command finishes the rest.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+class _Messages(logging.Handler):
+    """Prints to standard error, over the progress bar if there is one."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""
+        click.echo(clear_line + self.format(record), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gabor-legion", prog_name="gabor-legion")
+def main() -> None:
+    """Split images into regions of like texture, with Gabor filters and LEGION oscillators.
+
+    \b
+    Example:
+      gabor-legion segment micrographs/ -o results/
+
+    \b
+    Shell completion (also zsh_source and fish_source):
+      eval "$(_GABOR_LEGION_COMPLETE=bash_source gabor-legion)"
+    """
+    log = logging.getLogger("gabor_legion")
+    log.handlers = [_Messages()]
+    log.setLevel(logging.INFO)
+    # Decoders remark on harmless quirks without naming the file; what matters is raised.
+    for decoder in ("tifffile", "imagecodecs"):
+        logging.getLogger(decoder).setLevel(logging.CRITICAL)

@@ -1,0 +1,165 @@
+"""One picture of a file, as a viewer shows it, read whole or window by window."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+
+from gabor_legion.errors import InputError
+from gabor_legion.io.calibration import Georeference, PixelSize
+from gabor_legion.result import Window
+
+Pixels = tuple[np.ndarray, np.ndarray | None]
+"""Values, and a mask that is True where there is data, or None if there is data everywhere."""
+
+MAX_DECODED_PIXELS = 500_000_000
+MAX_DECODED_BYTES = 4 * 2**30
+
+# For each EXIF orientation, the steps from stored to upright: (flip rows, flip columns, transpose).
+_TURNS = {
+    1: (False, False, False),
+    2: (False, True, False),
+    3: (True, True, False),
+    4: (True, False, False),
+    5: (False, False, True),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (False, True, True),
+}
+
+
+class Raster(Protocol):
+    """Pixels as a format stores them."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Rows, columns and stored bands."""
+
+    @property
+    def itemsize(self) -> int:
+        """Bytes in one value."""
+
+    @property
+    def chunk(self) -> tuple[int, int]:
+        """The rows and columns that must be decoded to get at one pixel."""
+
+    def read(self, path: Path, window: Window) -> Pixels:
+        """The window's true values, shaped (rows, columns, bands)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A picture known by its header. It holds no pixels and no open file, so it can be pickled."""
+
+    path: Path
+    raster: Raster
+    shape: tuple[int, int]
+    """Rows and columns, upright."""
+    orientation: int = 1
+    pixel_size: PixelSize | None = None
+    georeference: Georeference | None = None
+    margins: tuple[int, int, int] = (0, 0, 0)
+    """Rows at the top, columns at the left and rows at the bottom that count as no data."""
+    information_bar: int = 0
+    """Rows at the bottom that the file itself declares to be the instrument's caption."""
+    mask: "Page | None" = None
+    """A picture that is zero where this one has no data."""
+    invert_mask: bool = False
+
+    @classmethod
+    def of(cls, path: Path, raster: Raster, orientation: int | None = None) -> Self:
+        """The whole of a raster, turned upright by its EXIF or TIFF orientation."""
+        orientation = orientation if orientation in _TURNS else 1
+        rows, cols = raster.shape[:2]
+        shape = (cols, rows) if _TURNS[orientation][2] else (rows, cols)
+        return cls(path, raster, shape, orientation)
+
+    @property
+    def bands(self) -> int:
+        """Stored bands: an upper bound on those read, but for a palette's three."""
+        return self.raster.shape[2]
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return self.bands * self.raster.itemsize
+
+    def read(self, window: Window | None = None) -> Pixels:
+        """True values shaped (rows, columns) or (rows, columns, bands), and where there is data."""
+        rows, cols = window or (slice(None), slice(None))
+        window = slice(*rows.indices(self.shape[0])[:2]), slice(*cols.indices(self.shape[1])[:2])
+        check_decodable(self, (window[0].stop - window[0].start, window[1].stop - window[1].start))
+        try:
+            pixels, valid = self.raster.read(self.path, self._stored(window))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each decoder has its own errors for damaged data.
+            raise damaged(self.path, error) from error
+        pixels = self._upright(pixels)
+        masks = [
+            None if valid is None else self._upright(valid),
+            np.isfinite(pixels).all(axis=2) if pixels.dtype.kind == "f" else None,
+            self._inside_margins(window) if any(self.margins) else None,
+            self._user_mask(window),
+        ]
+        pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
+        dtype = np.dtype(np.uint8) if pixels.dtype == bool else pixels.dtype.newbyteorder("=")
+        return np.require(pixels, dtype, ["C", "W"]), intersect(*masks)
+
+    def cropped(self, *, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Self:
+        """Cut the bottom and right; blank the top and left, so that no pixel changes its place."""
+        rows, cols = self.shape[0] - bottom, self.shape[1] - right
+        if rows <= top or cols <= left:
+            size = f"{self.shape[1]} x {self.shape[0]}"
+            raise InputError(f"{self.path}: the crop leaves nothing of its {size} pixels.")
+        return replace(self, shape=(rows, cols), margins=(top, left, 0))
+
+    def _stored(self, window: Window) -> Window:
+        flip_rows, flip_cols, transpose = _TURNS[self.orientation]
+        rows, cols = window[::-1] if transpose else window
+        height, width = self.raster.shape[:2]
+        return (
+            slice(height - rows.stop, height - rows.start) if flip_rows else rows,
+            slice(width - cols.stop, width - cols.start) if flip_cols else cols,
+        )
+
+    def _upright(self, stored: np.ndarray) -> np.ndarray:
+        flip_rows, flip_cols, transpose = _TURNS[self.orientation]
+        flipped = stored[:: -1 if flip_rows else 1, :: -1 if flip_cols else 1]
+        return flipped.swapaxes(0, 1) if transpose else flipped
+
+    def _inside_margins(self, window: Window) -> np.ndarray:
+        top, left, bottom = self.margins
+        rows, cols = np.ogrid[window]
+        return (rows >= top) & (rows < self.shape[0] - bottom) & (cols >= left)
+
+    def _user_mask(self, window: Window) -> np.ndarray | None:
+        if self.mask is None:
+            return None
+        values, opaque = self.mask.read(window)
+        marked = np.atleast_3d(values).any(axis=2)
+        return (marked if opaque is None else marked & opaque) != self.invert_mask
+
+
+def intersect(*masks: np.ndarray | None) -> np.ndarray | None:
+    """Where all the masks have data, or None if that is everywhere."""
+    partial = [mask for mask in masks if mask is not None and not mask.all()]
+    return np.ascontiguousarray(np.logical_and.reduce(partial)) if partial else None
+
+
+def check_decodable(page: Page, shape: tuple[int, int]) -> None:
+    """Refuse to decode more of a page at once than the limits allow."""
+    pixels = shape[0] * shape[1]
+    if pixels > MAX_DECODED_PIXELS or pixels * page.bytes_per_pixel > MAX_DECODED_BYTES:
+        raise InputError(
+            f"{page.path}: {shape[1]} x {shape[0]} pixels would be decoded in one piece, above the"
+            f" limit of {MAX_DECODED_PIXELS:,} pixels or {MAX_DECODED_BYTES >> 30} GiB."
+            " The commands read larger images from tiled TIFF."
+        )
+
+
+def damaged(path: Path, cause: Exception | str) -> InputError:
+    """The error for a file that cannot be opened or decoded."""
+    if isinstance(cause, OSError) and cause.strerror:
+        return InputError(f"{path}: {cause.strerror}.")
+    return InputError(f"{path}: damaged or cut short ({cause}).")
