@@ -1,0 +1,35 @@
+"""An image as the eye takes it: grey or colour, and the range that its values fill."""
+
+import numpy as np
+
+_SAMPLE = 16_384
+_TAIL = 0.002
+"""The share of values at each end that may be hot or dead pixels."""
+
+
+def visible(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The image shaped (rows, columns, 1 or 3), and where it has data."""
+    bands = np.atleast_3d(pixels)
+    if bands.dtype == bool:
+        bands = bands.astype(np.uint8) * 255
+    if bands.shape[2] not in (1, 3):
+        with np.errstate(invalid="ignore", over="ignore"):
+            bands = bands.mean(axis=2, keepdims=True, dtype=np.result_type(bands, np.float32))
+    has_data = np.ones(bands.shape[:2], bool) if mask is None else mask
+    if bands.dtype.kind == "f":
+        has_data = has_data & np.isfinite(bands).all(axis=2)
+    return bands, has_data
+
+
+def usual_range(bands: np.ndarray, has_data: np.ndarray) -> tuple[float, float]:
+    """The lowest and highest values but for a few strays."""
+    # A step that is coprime to the width cannot fall in line with vertical stripes.
+    step = max(has_data.size // _SAMPLE, 1)
+    while np.gcd(step, has_data.shape[1]) > 1:
+        step += 1
+    values = bands.reshape(-1, bands.shape[2])[::step][has_data.ravel()[::step]]
+    values = np.sort(values if values.size else bands[has_data], axis=None)
+    if not values.size:
+        return 0.0, 0.0
+    strays = int(_TAIL * values.size)
+    return float(values[strays]), float(values[-1 - strays])

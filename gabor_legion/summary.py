@@ -1,0 +1,114 @@
+"""A few numbers for an image's texture as a whole, to compare it with other images.
+
+By Parseval's theorem a filter's mean energy is the power spectrum weighted by its squared gain,
+so nothing is convolved. The bank is fixed, so that summaries compare between runs.
+"""
+
+from functools import lru_cache
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+
+from gabor_legion.gabor import GaborBank
+from gabor_legion.levels import usual_range, visible
+from gabor_legion.result import Window
+
+_WAVELENGTHS = np.array([3, 6, 12, 24])
+_ORIENTATIONS = 6
+_BLOCK = 64
+"""The side of the squares whose spectra are taken."""
+_WINDOW, _WINDOWS = 256, 4
+"""A large image is sampled in 4 x 4 evenly spaced windows of this side."""
+_CRISPEST = 80
+"""Sharpness is this percentile over the blocks: a smooth texture spares some, and blur none."""
+
+
+class Source(Protocol):
+    """An image that can be read in windows."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def read(self, window: Window) -> tuple[np.ndarray, np.ndarray | None]: ...
+
+
+def summarise(source: Source) -> dict[str, float]:
+    """The image's contrast, sharpness, wavelength, anisotropy, brightness and saturation.
+
+    docs/measurements.md defines them. A flat image has only the first and the last two.
+    """
+    blocks, has_data = _sample(source)
+    low, high = usual_range(blocks.reshape(-1, *blocks.shape[2:]), np.concatenate(has_data))
+    full_scale = np.iinfo(blocks.dtype).max if blocks.dtype.kind in "iu" else 1
+    span = (high - low) or 1.0
+    # From here on values run from 0 to 1, whatever their type; hot pixels are cut down.
+    levels = np.fmin(np.fmax(blocks, low, dtype=np.result_type(blocks, np.float32)), high)
+    planes = ((np.moveaxis(levels, 3, 0) - low) / span).astype(np.float32, order="C")
+    planes *= has_data
+    counts = np.maximum(has_data.sum(axis=(1, 2)), 1).astype(np.float32)
+    means = planes.sum(axis=(2, 3)) / counts
+    energy = _energies((planes.mean(axis=0) - means.mean(axis=0)[:, None, None]) * has_data)
+
+    summary = {"contrast": np.sqrt(energy.sum() / len(energy)) * span / full_scale}
+    if energy.any():
+        summary |= _shape_of(energy[energy.any(axis=(1, 2))])
+    colour = low + means.astype(float) * span
+    summary["brightness"] = colour.mean() / full_scale
+    summary["saturation"] = np.ptp(colour, axis=0).mean() / (np.abs(colour).max(axis=0).mean() or 1)
+    return {key: float(f"{value:.4g}") for key, value in summary.items()}
+
+
+def _shape_of(energy: np.ndarray) -> dict[str, float]:
+    """How the energy is spread over scales and angles, whatever its amount."""
+    by_scale, total = energy.sum(axis=2), energy.sum(axis=(1, 2))
+    # Orientations repeat after half a turn, so their angles are doubled before they are added.
+    doubled = np.exp(2j * np.pi * np.arange(_ORIENTATIONS) / _ORIENTATIONS)
+    return {
+        "sharpness": np.percentile(np.sqrt(by_scale[:, 0] / total), _CRISPEST),
+        "wavelength_px": np.exp(by_scale.sum(axis=0) @ np.log(_WAVELENGTHS) / total.sum()),
+        "anisotropy": np.abs(energy @ doubled).sum() / total.sum(),
+    }
+
+
+def _sample(source: Source) -> tuple[np.ndarray, np.ndarray]:
+    """The blocks with the most data, shaped (blocks, rows, columns, bands), and their masks."""
+    blocks, masks = [], []
+    for window in product(*(_spans(side, _WINDOW, _WINDOWS) for side in source.shape)):
+        bands, has_data = visible(*source.read((window[0], window[1])))
+        for block in product(*(_spans(side, _BLOCK, _WINDOW) for side in has_data.shape)):
+            blocks.append(bands[block])
+            masks.append(has_data[block])
+    coverage = np.mean(masks, axis=(1, 2))
+    kept = coverage >= 0.9 * coverage.max()
+    return np.array(blocks)[kept], np.array(masks)[kept]
+
+
+def _spans(length: int, side: int, most: int) -> list[slice]:
+    """Evenly spaced stretches that cover the length, if `most` of them can."""
+    side = min(side, length)
+    starts = np.linspace(0, length - side, min(-(-length // side), most)).round().astype(int)
+    return [slice(start, start + side) for start in starts.tolist()]
+
+
+def _energies(blocks: np.ndarray) -> np.ndarray:
+    """Each filter's mean squared response, shaped (blocks, wavelengths, orientations)."""
+    taper, weights = _weights(*blocks.shape[1:])
+    spectra = np.fft.rfft2(blocks * taper).reshape(len(blocks), -1)
+    energy = (spectra.real**2 + spectra.imag**2) @ weights
+    return energy.reshape(len(blocks), len(_WAVELENGTHS), _ORIENTATIONS).astype(float)
+
+
+@lru_cache(maxsize=8)
+def _weights(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """A window against the blocks' edges, and the squared gains on half of the spectrum."""
+    taper = np.outer(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1])
+    taper /= np.sqrt(np.sum(taper**2) * taper.size)
+    fy, fx = np.fft.fftfreq(rows)[:, None], np.fft.rfftfreq(columns)
+    own_mirror = np.where((fx == 0) | (fx == 0.5), 0.5, 1)
+    gains = [
+        (own_mirror * (gabor.gain(fy, fx) ** 2 + gabor.gain(-fy, -fx) ** 2)).ravel()
+        for gabor in GaborBank(1 / _WAVELENGTHS, _ORIENTATIONS).filters
+    ]
+    # Gains that float32 holds only as subnormal numbers would slow the product tenfold.
+    return taper.astype(np.float32), np.transpose(gains).round(12).astype(np.float32)

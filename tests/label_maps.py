@@ -1,0 +1,44 @@
+"""Label maps with known answers, and the walk over their tiles, for the tests of the outputs."""
+
+from itertools import product
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import label
+
+from gabor_legion.measure import Tally
+from gabor_legion.result import Regions
+
+
+class ArraySource:
+    def __init__(self, pixels, mask=None):
+        self.pixels, self.mask, self.shape = pixels, mask, pixels.shape[:2]
+
+    def read(self, window):
+        return self.pixels[window], None if self.mask is None else self.mask[window]
+
+
+def blobs(seed, shape=(60, 80), smooth=2.0):
+    """Connected regions with holes and gaps of label 0."""
+    field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), smooth)
+    return label(np.digitize(field / field.std(), [-1, 0, 1]), connectivity=1).astype(np.int32)
+
+
+def regions_of(labels, classes=3):
+    """Regions whose classes go round from 1 to `classes`."""
+    numbers = np.arange(labels.max() + 1)
+    present = numbers > 0
+    texture = ((numbers - 1) % classes + 1) * present
+    return Regions(texture, 0.9 * present, 45.0 * present, 8.0 * present)
+
+
+def windows(shape, tile=None):
+    step = tile or max(shape)
+    return product(*([slice(i, min(i + step, n)) for i in range(0, n, step)] for n in shape))
+
+
+def measure(labels, tile=None, *, regions=None, name="image", summary=None, **units):
+    tally = Tally(regions or regions_of(labels), labels.shape, **units)
+    for window in windows(labels.shape, tile):
+        tally.add(window, labels[window])
+    return tally.result(name, summary or {})
