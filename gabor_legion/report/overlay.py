@@ -1,0 +1,83 @@
+"""The image tinted by class, with a line round each region."""
+
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from gabor_legion.levels import usual_range, visible
+from gabor_legion.report.palette import colours
+from gabor_legion.result import Regions, Window
+
+LARGEST_SIDE = 4096
+_TINT = 0.38
+_BORDER = (255, 255, 255)
+_STRIP = 128
+"""Rows stretched at a time, so that no floating-point copy of the image is made."""
+
+
+class Preview:
+    """An image and its labels, gathered tile by tile at no more than LARGEST_SIDE pixels a side."""
+
+    def __init__(self, regions: Regions, shape: tuple[int, int]) -> None:
+        self.regions, self.shape = regions, shape
+        self._step = -(-max(shape) // LARGEST_SIDE)
+        self.labels = np.zeros([-(-side // self._step) for side in shape], np.int32)
+        self._has_data = np.zeros(self.labels.shape, bool)
+        self._bands: np.ndarray = np.empty(0)
+
+    def add(
+        self, window: Window, labels: np.ndarray, pixels: np.ndarray, mask: np.ndarray | None
+    ) -> None:
+        """Keep the tile's pixels that lie on the preview's grid."""
+        step = self._step
+        kept = tuple(slice(-axis.start % step, None, step) for axis in window)
+        place = tuple(slice(-(-axis.start // step), -(-axis.stop // step)) for axis in window)
+        bands, has_data = visible(pixels[kept], None if mask is None else mask[kept])
+        if not self._bands.size:
+            self._bands = np.zeros((*self.labels.shape, bands.shape[2]), bands.dtype)
+        self._bands[place], self._has_data[place] = bands, has_data
+        self.labels[place] = labels[kept]
+
+    def overlay(self) -> Image.Image:
+        return self.tint(self.picture, self.labels)
+
+    @cached_property
+    def picture(self) -> Image.Image:
+        """The image alone."""
+        return self.stretch(self._bands, self._has_data)
+
+    def stretch(self, bands: np.ndarray, has_data: np.ndarray) -> Image.Image:
+        """Any part of the image in the whole picture's levels. No data is black."""
+        low, high = self._range
+        precision = np.result_type(bands, np.float32)
+        shown = np.empty(bands.shape, np.uint8)
+        for top in range(0, len(bands), _STRIP):
+            strip = np.fmin(np.fmax(bands[top : top + _STRIP], low, dtype=precision), high)
+            shown[top : top + _STRIP] = (strip - low) / (high - low) * 255 if high > low else 128
+        shown[~has_data] = 0
+        return Image.fromarray(shown if shown.shape[2] == 3 else shown[..., 0]).convert("RGB")
+
+    def tint(self, picture: Image.Image, labels: np.ndarray) -> Image.Image:
+        """Colour a picture by labels of the same size. Label 0 is darkened."""
+        texture = self.regions.texture
+        paint = Image.fromarray(colours(int(texture.max()))[texture].take(labels, axis=0))
+        tinted = Image.blend(picture, paint, _TINT)
+        tinted.paste(_BORDER, mask=Image.fromarray(_borders(labels)))
+        return tinted
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return usual_range(self._bands, self._has_data)
+
+
+def _borders(labels: np.ndarray) -> np.ndarray:
+    """Lines wide enough to survive when the picture is fitted to a screen."""
+    borders = np.zeros(labels.shape, bool)
+    for lines, values in (borders, labels), (borders.T, labels.T):
+        changes = values[1:] != values[:-1]
+        lines[:-1] |= changes
+        for reach in range(1, 1 + (max(labels.shape) + 600) // 1000):
+            lines[reach:] |= changes[: max(len(lines) - reach, 0)]
+    borders[labels == 0] = False
+    return borders
