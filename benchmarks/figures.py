@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image
+
+from benchmarks.textures import equalised, photograph
 
 SIDE = 128
 NOISE = 2
@@ -24,6 +27,12 @@ def five_regions(
         along = right * np.cos(np.radians(angle)) - down * np.sin(np.radians(angle))
         np.copyto(image, np.cos(2 * np.pi * along / wavelength), where=truth == label)
     return np.round(128 + 100 * image).astype(np.uint8), truth
+
+
+def brick_and_grass() -> tuple[np.ndarray, np.ndarray]:
+    """Figure 5 from CC0 photographs, the wall from far enough away to show many bricks."""
+    wall = np.asarray(Image.fromarray(photograph("brick")).reduce(4))
+    return natural_pair(equalised(wall), photograph("grass"))
 
 
 def natural_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ class JumpRecord:
     @property
     def duration(self) -> float:
         edges = self._edges()
-        return edges[-1] + 2 * self.config.active_time if edges.size else self.config.period
+        return edges[-1] if edges.size else self.config.period
 
     def activity(self, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
         config, now = self.config, times[:, None]
