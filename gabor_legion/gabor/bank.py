@@ -81,12 +81,14 @@ class GaborBank:
         """Convolve an image with every kernel: complex64, shaped (filters, rows, columns).
 
         The image is (rows, columns), or (rows, columns, bands), whose bands are averaged. Its
-        edges are mirrored. Pixels that are NaN or infinite count as the mean of the others, and
-        their responses are NaN. `workers` is the number of threads; None uses every core.
+        edges are mirrored. Pixels that are masked, NaN or infinite count as the mean of those
+        nearby, and their responses are NaN. `workers` counts threads; None uses every core.
         """
         from gabor_legion.gabor.convolution import convolve  # loads scipy
 
-        grey, missing = _centred(np.asarray(array))
+        grey, missing = _centred(array)
+        if missing.any():
+            _fill(grey, missing, self.halo)
         responses = convolve(grey, self.filters, workers=workers)
         if missing.any():
             responses[:, missing] = complex(np.nan, np.nan)
@@ -105,8 +107,9 @@ def _sigmas(frequency: float, config: BankConfig) -> tuple[float, float]:
     return sigma_x, unit / math.tan(math.radians(width / 2))
 
 
-def _centred(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _centred(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One float32 plane about its mean, so that a large offset costs no precision; and its gaps."""
+    image = np.asarray(array)
     if image.ndim not in (2, 3) or image.size == 0 or image.dtype.kind not in "buif":
         raise InputError(
             f"the image is {image.dtype} of shape {image.shape}. "
@@ -115,7 +118,19 @@ def _centred(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(invalid="ignore"):
         grey = image.mean(axis=2, dtype=float) if image.ndim == 3 else image.astype(float)
     missing = ~np.isfinite(grey)
+    if np.ma.is_masked(array):
+        missing |= np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
     grey[missing] = 0
     grey -= grey.sum() / max(grey.size - np.count_nonzero(missing), 1)
     grey[missing] = 0
     return grey.astype(np.float32), missing
+
+
+def _fill(grey: np.ndarray, missing: np.ndarray, reach: int) -> None:
+    """Replace the zeros in the gaps by the mean of the data nearby, so that a gap has no edge."""
+    from scipy.ndimage import uniform_filter
+
+    data, weight = grey.copy(), (~missing).astype(np.float32)
+    for side in 2 * reach + 1, reach // 2 | 1:  # the nearer data has the last word
+        share = uniform_filter(weight, side)
+        np.divide(uniform_filter(data, side), share, out=grey, where=missing & (share > 0.01))

@@ -33,6 +33,10 @@ class GaborFilter:
     """P, of the carrier at the centre, in degrees."""
 
     @property
+    def name(self) -> str:
+        return f"f={self.frequency:.4g} angle={self.angle:.4g}"
+
+    @property
     def wavelength(self) -> float:
         return 1 / self.frequency
 

@@ -33,24 +33,31 @@ class JumpRecord:
         return edges[-1] if edges.size else self.config.period
 
     def activity(self, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        config, now = self.config, times[:, None]
-        # Find the first pulse that each oscillator has yet to finish.
-        due, onset = self.due[cells], np.array(np.inf)
-        for cycle in reversed(self.cycles):
-            begins, ends = cycle.spans[cycle.pulses[cells]].T
-            pending = now < ends
-            due, onset = np.where(pending, cycle.due[cells], due), np.where(pending, begins, onset)
+        x = np.empty((times.size, cells.size), np.float32)
+        ends = [cycle.spans[-1, 1] for cycle in self.cycles[:-1]]
+        cycle_at = np.searchsorted(ends, times, side="right")
+        for index in set(cycle_at):
+            x[cycle_at == index] = self._during(index, times[cycle_at == index, None], cells)
+        return x
+
+    def _during(self, index: int, now: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """x at a column of times that all lie in one cycle."""
+        config, cycle, f = self.config, self.cycles[index], np.float32
+        next_due = [*(later.due for later in self.cycles[1:]), self.due][index]
+        onset, end = cycle.spans[cycle.pulses[cells]].T
+        active = (onset <= now) & (now < end)
 
         def decay(elapsed: np.ndarray) -> np.ndarray:
-            return np.exp((-config.epsilon * elapsed).astype(np.float32))
+            return np.exp(f(-config.epsilon) * elapsed.astype(f))
 
-        y = config.stimulus * decay(np.minimum(now, onset) - due)
-        y += (2 * config.gamma - y) * (1 - decay(np.maximum(now - onset, 0)))
-        active = now >= onset
-        inhibited = np.searchsorted(self._edges(), now, side="right") % 2
-        has_leader = self.cycles[-1].pulses[cells] > 0
-        drive = np.where(has_leader, config.stimulus, config.rest) - config.w_z * inhibited
-        return on_cubic(y, drive + config.w_t * active, active)
+        y = config.stimulus * decay(now - np.where(now < end, cycle.due[cells], next_due[cells]))
+        row, cell = np.nonzero(active)
+        gap = 2 * config.gamma - config.stimulus * decay(onset[cell] - cycle.due[cells[cell]])
+        y[row, cell] = 2 * config.gamma - gap * decay(now[row, 0] - onset[cell])
+
+        inhibited = np.searchsorted(cycle.spans[1:].ravel(), now, side="right") % 2 == 1
+        drive = np.where(cycle.pulses[cells] > 0, f(config.stimulus), f(config.rest))
+        return on_cubic(y, drive + f(config.w_t) * active - f(config.w_z) * inhibited, active)
 
     def knots(self, cells: np.ndarray) -> np.ndarray:
         jumps = np.concatenate([cycle.spans[cycle.pulses[cells]].ravel() for cycle in self.cycles])

@@ -31,7 +31,7 @@ def angle_links(
     `angles` are the channels' orientations in degrees. `threshold` is the least similarity of a
     calm cell; None takes the loosest cut that leaves two major groups.
     """
-    stimulated = textons.any(axis=0)
+    stimulated = np.count_nonzero(textons, axis=0) > 0
     turning = _turning(textons, angles, stimulated)
     if threshold is not None or not stimulated.any():
         return _link(turning, turning <= np.arccos(threshold or 0), stimulated, neighbours)

@@ -1,14 +1,14 @@
 """The oscillators at work, drawn from their simulated state, like the paper's figure 4."""
 
 import math
-from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from gabor_legion.legion import Firing
 from gabor_legion.legion.firing import watch
 from gabor_legion.report.palette import colours
+from gabor_legion.report.sheets import fit, font
 
 MOST_GROUPS = 12
 MOST_FRAMES = 160
@@ -36,7 +36,7 @@ def snapshots(firing: Firing) -> dict[str, np.ndarray]:
 def animation(firing: Firing) -> list[Image.Image]:
     """The whole run at even steps of time. Active oscillators glow, whatever their group."""
     times = np.linspace(0, firing.record.duration, MOST_FRAMES)
-    size, palette = _fit(firing.watched.shape, _FILM), _palette(np.array([1]))
+    size, palette = fit(firing.watched.shape, _FILM), _palette(np.array([1]))
     frames = [_panel(_activity(firing, time, _FILM)[0], 0, size) for time in times[:, None]]
     for frame in frames:
         frame.putpalette(palette)
@@ -48,19 +48,19 @@ def phase_sheet(firing: Firing) -> Image.Image:
     groups, times = _shown(firing)
     columns = max(4, times.size if times.size <= 7 else math.ceil(times.size / 2))
     pitch = (_WIDTH - 2 * _MARGIN + _GAP) // columns
-    size = _fit(firing.watched.shape, pitch - _GAP)
+    size = fit(firing.watched.shape, pitch - _GAP)
     row_height, top = size[1] + _CAPTION + _GAP, 2 * _MARGIN + _GAP
     traces_top = top + math.ceil(times.size / columns) * row_height
     sheet = Image.new("L", (_WIDTH, traces_top + times.size * _TRACE + 2 * _MARGIN), _PAPER)
     draw = ImageDraw.Draw(sheet)
-    draw.text((_MARGIN, _MARGIN - 4), _title(firing.count, groups.size), _INK, _font(18))
+    draw.text((_MARGIN, _MARGIN - 4), _title(firing.count, groups.size), _INK, font(18))
 
     names = ["random start", *(f"group {group}" for group in groups)]
     for index, x in enumerate(_activity(firing, times, pitch - _GAP)):
         left, upper = _MARGIN + index % columns * pitch, top + index // columns * row_height
         sheet.paste(_panel(x, max(index - 1, 0), size), (left, upper))
         caption = f"{names[index]}, t = {times[index]:.0f}"
-        draw.text((left, upper + size[1] + 5), caption, _INK, _font(12))
+        draw.text((left, upper + size[1] + 5), caption, _INK, font(12))
     _draw_traces(draw, firing, groups, traces_top)
     sheet.putpalette(_palette(groups))
     return sheet
@@ -88,12 +88,6 @@ def _activity(firing: Firing, times: np.ndarray, side: int) -> np.ndarray:
     return firing.record.activity(times, cells.ravel()).reshape(times.size, *cells.shape)
 
 
-def _fit(shape: tuple[int, ...], side: int) -> tuple[int, int]:
-    """The (width, height) of a grid that is scaled to fit a square; thin ones stay visible."""
-    height, width = (max(round(length * side / max(shape)), 4) for length in shape)
-    return width, height
-
-
 def _panel(x: np.ndarray, ramp: int, size: tuple[int, int]) -> Image.Image:
     """Silent oscillators brighten as they near the knee; active ones take the ramp's colour."""
     distance = np.clip((np.abs(x) - 1) / (_X_RANGE[1] - 1), 0, 1)
@@ -118,14 +112,14 @@ def _draw_traces(draw: ImageDraw.ImageDraw, firing: Firing, groups: np.ndarray, 
     for time in _ticks(record.duration):
         across = left + time * per_time
         draw.line([(across, top), (across, bottom + 3)], _RULE)
-        draw.text((across, bottom + 6), f"{time:,.0f}", _FAINT, _font(11), anchor="ma")
-    draw.text((_MARGIN, bottom + 6), "time", _FAINT, _font(11))
+        draw.text((across, bottom + 6), f"{time:,.0f}", _FAINT, font(11), anchor="ma")
+    draw.text((_MARGIN, bottom + 6), "time", _FAINT, font(11))
 
     def plot(row: int, name: str, times: np.ndarray, level: np.ndarray, colour: int) -> None:
         base = top + (row + 1) * _TRACE - 3
         points = np.c_[left + times * per_time, base - level * (_TRACE - 5)].round()
         draw.line(points.ravel().tolist(), colour, width=2)
-        draw.text((_MARGIN, base - 2), name, _INK, _font(12), anchor="ls")
+        draw.text((_MARGIN, base - 2), name, _INK, font(12), anchor="ls")
 
     members = (np.flatnonzero(firing.watched == group) for group in groups)
     cells = np.array([found[found.size // 2] for found in members], int)
@@ -141,8 +135,3 @@ def _ticks(duration: float) -> np.ndarray:
     decade = 10 ** math.floor(math.log10(duration / 10))
     step = next(decade * factor for factor in (1, 2, 5, 10) if duration / (decade * factor) <= 12)
     return np.arange(0, 0.98 * duration, step)
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)

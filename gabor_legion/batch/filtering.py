@@ -1,0 +1,77 @@
+"""The work of `filter`: one page's responses, as a stack and as a contact sheet."""
+
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from gabor_legion.batch import Job, Output, Task
+from gabor_legion.config import Config
+from gabor_legion.gabor import GaborBank
+from gabor_legion.gabor.strongest import keep_strongest
+from gabor_legion.io.page import Page
+from gabor_legion.io.writing import StackWriter
+from gabor_legion.large.grid import grow, windows
+from gabor_legion.report.sheets import Thumbnails, contact_sheet
+from gabor_legion.result import Window
+
+_SIGNED = {"real": np.real, "imaginary": np.imag, "phase": np.angle}
+
+
+def filter_job(config: Config, part: str) -> Job:
+    bank = GaborBank.from_config(config.bank)
+    m = config.textons.m if part == "textons" else None
+    # For each filter a complex response, its part and the copy that is sent or written; ranking
+    # the textons takes an index and another copy.
+    per_filter = 16 if m is None else 28
+    return Job(
+        command="filter",
+        work=partial(_filter_page, bank=bank, part=part, m=m),
+        outputs={"responses": Output("responses", ".tif"), "sheets": Output("sheets", ".png")},
+        config=config,
+        options={"part": part},
+        bytes_per_pixel=lambda page: per_filter * len(bank) + 8 * page.bands + 24,
+    )
+
+
+def _filter_page(task: Task, *, bank: GaborBank, part: str, m: int | None) -> None:
+    page, names = task.page, [gabor.name for gabor in bank.filters]
+    pieces = list(windows(page.shape, task.tile_size or max(page.shape)))
+    respond = partial(_respond, page=page, bank=bank, part=part, m=m)
+    results = task.map(respond, pieces) if task.tile_size else map(respond, pieces)
+    thumbnails = Thumbnails(len(bank), page.shape, close_up=part in _SIGNED)
+    with ExitStack() as files:
+        sinks: list[Thumbnails | StackWriter] = [thumbnails]
+        if "responses" in task.wanted:
+            sinks.append(files.enter_context(StackWriter(task.path("responses"), page, names)))
+        for window, planes in zip(pieces, results, strict=True):
+            for sink in sinks:
+                sink.add(window, planes)
+    if "sheets" in task.wanted:
+        _sheet(thumbnails.planes, part, names, bank).save(task.path("sheets"), compress_level=1)
+
+
+def _respond(
+    window: Window, *, page: Page, bank: GaborBank, part: str, m: int | None
+) -> np.ndarray:
+    outer, inner = grow(window, bank.halo, page.shape)
+    pixels, mask = page.read(outer)
+    if mask is not None:
+        pixels = np.where(mask[..., None], np.atleast_3d(pixels), np.nan)
+    responses = bank.apply(pixels, workers=1)[:, *inner]
+    planes = keep_strongest(np.ascontiguousarray(_SIGNED.get(part, np.abs)(responses)), m)
+    planes[:, np.isnan(responses[0])] = np.nan
+    return planes
+
+
+def _sheet(planes: np.ndarray, part: str, names: list[str], bank: GaborBank) -> Image.Image:
+    """All channels on one grey scale, so that they can be compared."""
+    top = np.pi if part == "phase" else float(np.quantile(np.abs(np.nan_to_num(planes)), 0.999))
+    levels = planes / (top or 1)
+    if part in _SIGNED:
+        title = f"{part.capitalize()}, from {-top:.3g} to {top:.3g}, in the middle of the image"
+        levels = (levels + 1) / 2
+    else:
+        title = f"{part.capitalize()}, from 0 to {top:.3g}"
+    return contact_sheet(title, levels, names, len(bank.angles))
