@@ -7,10 +7,13 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """A hidden path to write to, which takes the place of `path` if the block succeeds."""
+def atomic_path(path: Path, drafts: Path | None = None) -> Iterator[Path]:
+    """A hidden path to write to, which takes the place of `path` if the block succeeds.
+
+    It lies beside `path`, or in the folder `drafts` on the same disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.part{path.suffix}")
+    draft = (drafts or path.parent) / f".{os.getpid()}.part{path.suffix}"
     try:
         yield draft
         draft.replace(path)

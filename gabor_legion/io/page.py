@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -89,14 +89,9 @@ class Page:
         rows, cols = window or (slice(None), slice(None))
         window = slice(*rows.indices(self.shape[0])[:2]), slice(*cols.indices(self.shape[1])[:2])
         check_decodable(self, (window[0].stop - window[0].start, window[1].stop - window[1].start))
-        try:
-            pixels, valid = self.raster.read(self.path, self._stored(window))
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # Each decoder has its own errors for damaged data.
-            raise damaged(self.path, error) from error
+        pixels, valid = self.decode(self._stored(window))
         pixels = self._upright(pixels)
-        masks = [
+        masks: list[Any] = [
             None if valid is None else self._upright(valid),
             np.isfinite(pixels).all(axis=2) if pixels.dtype.kind == "f" else None,
             self._inside_margins(window) if any(self.margins) else None,
@@ -105,6 +100,15 @@ class Page:
         pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
         dtype = np.dtype(np.uint8) if pixels.dtype == bool else pixels.dtype.newbyteorder("=")
         return np.require(pixels, dtype, ["C", "W"]), intersect(*masks)
+
+    def decode(self, stored: Window) -> Pixels:
+        """A window of the raster, neither turned nor masked."""
+        try:
+            return self.raster.read(self.path, stored)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each decoder has its own errors for damaged data.
+            raise damaged(self.path, error) from error
 
     def cropped(self, *, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Self:
         """Cut the bottom and right; blank the top and left, so that no pixel changes its place."""
@@ -139,6 +143,21 @@ class Page:
         values, opaque = self.mask.read(window)
         marked = np.atleast_3d(values).any(axis=2)
         return (marked if opaque is None else marked & opaque) != self.invert_mask
+
+
+@dataclass(frozen=True, slots=True)
+class InMemory:
+    """A page that has been read, for work that would read it more than once."""
+
+    pixels: np.ndarray
+    mask: np.ndarray | None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    def read(self, window: Window) -> Pixels:
+        return self.pixels[window], None if self.mask is None else self.mask[window]
 
 
 def intersect(*masks: np.ndarray | None) -> np.ndarray | None:

@@ -34,8 +34,8 @@ def open_tiff(path: Path) -> list[Page]:
     with TiffFile(path, _multifile=False) as tiff:
         _check_whole(path, tiff)
         if _is_cube(tiff.series[0]):
-            cube = tiff.series[0]
-            return [Page.of(path, TiffCube(cube.shape, cube.dtype.itemsize))]
+            rows, cols, bands = tiff.series[0].shape
+            return [Page.of(path, TiffCube((rows, cols, bands), tiff.series[0].dtype.itemsize))]
         described = tiff.series[0].kind not in ("generic", "uniform")
         pictures = list(_described_pictures(tiff) if described else _plain_pictures(tiff))
         pictures = _without_previews(pictures)

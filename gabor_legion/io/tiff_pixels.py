@@ -160,7 +160,7 @@ def _has_data(header: TiffPage, values: np.ndarray) -> np.ndarray | None:
     # The lowest float is a usual marker, and is often written with too few digits to match.
     missing = abs(values) > np.float32(_HUGE) if abs(marker) > _HUGE else values == marker
     # Black or white in one band is a colour; any other marker spoils the pixel.
-    return ~(missing.all(axis=2) if marker in (0, 255) else missing.any(axis=2))
+    return np.logical_not(missing.all(axis=2) if marker in (0, 255) else missing.any(axis=2))
 
 
 def _true_values(header: TiffPage, values: np.ndarray, use_palette: bool) -> np.ndarray:

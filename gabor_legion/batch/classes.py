@@ -1,0 +1,156 @@
+"""Where a run's classes come from: each picture, all of them together, a model, or examples."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gabor_legion.batch.job import Task
+from gabor_legion.batch.ledger import digest
+from gabor_legion.batch.names import plain_names, without_suffix
+from gabor_legion.batch.record import checksum
+from gabor_legion.batch.run import Batch
+from gabor_legion.batch.search import absolute, find_files
+from gabor_legion.config import Config
+from gabor_legion.errors import InputError, UsageError
+from gabor_legion.io.images import open_image
+from gabor_legion.io.page import InMemory, Page
+
+if TYPE_CHECKING:
+    from gabor_legion.models import ClassModel
+
+log = logging.getLogger(__name__)
+
+MODEL_FILE = "model.json"
+MAX_MODEL_BYTES = 2**26
+
+
+@dataclass(frozen=True)
+class Classes:
+    """At most one of the last three is given. With none, each picture has its own classes."""
+
+    config: Config
+    shared: bool = False
+    model_file: Path | None = None
+    examples: Path | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.shared, self.model_file, self.examples))) > 1:
+            raise UsageError("choose one of --shared, --model and --examples.")
+        if self._has_model and self.config.links.method != "adaptive":
+            raise UsageError(
+                "--shared, --model and --examples need links.method adaptive, as in the default"
+                " preset: the angle link has no texture models to share."
+            )
+        if self.model_file or self.examples:
+            _ = self._given  # A wrong model or example is a wrong call, found before any writing.
+
+    def description(self) -> str:
+        if self.model_file:
+            return "from a saved model"
+        if self.examples:
+            return "from examples"
+        return "shared by all images" if self.shared else "found in each image by itself"
+
+    def options(self) -> dict[str, Any]:
+        """What of this changes the results."""
+        return {
+            "shared": self.shared or None,
+            "model": self.model_file and checksum(self.model_file),
+            "examples": self.examples and digest(self._given.to_json().decode()),
+        }
+
+    def reads(self) -> list[Path]:
+        return [path for path in (self.model_file, self.examples) if path]
+
+    def summaries(self, out: Path) -> list[str]:
+        """The model is saved with the results, unless it is read from there."""
+        there = self.model_file and self.model_file.resolve() == (out / MODEL_FILE).resolve()
+        return [MODEL_FILE] if self._has_model and not there else []
+
+    def model(self, batch: Batch) -> ClassModel | None:
+        """The model for this run, saved in its folder."""
+        if not self._has_model:
+            return None
+        from gabor_legion.models import ClassModel
+
+        # The batch has removed a model that was fitted to other inputs or settings.
+        if self.shared and batch.folder.is_ours(MODEL_FILE):
+            encoded = (batch.folder.path / MODEL_FILE).read_bytes()
+        elif model := self._fit(batch) if self.shared else self._given:
+            encoded = model.to_json()
+        else:
+            return None
+        if self.summaries(batch.folder.path):
+            with batch.publish(MODEL_FILE) as draft:
+                draft.write_bytes(encoded)
+        # Always as it was saved, so that a resumed run uses the very same numbers.
+        return ClassModel.from_json(encoded)
+
+    @property
+    def _has_model(self) -> bool:
+        return bool(self.shared or self.model_file or self.examples)
+
+    @cached_property
+    def _given(self) -> ClassModel:
+        from gabor_legion.models import ClassModel
+
+        try:
+            if self.model_file is None:
+                from gabor_legion.shared import model_from_examples
+
+                return model_from_examples(self._patches(), self.config)
+            if self.model_file.stat().st_size > MAX_MODEL_BYTES:
+                raise UsageError(
+                    f"it is above the limit of {MAX_MODEL_BYTES >> 20} MB for a model."
+                )
+            return ClassModel.from_json(self.model_file.read_bytes())
+        except (InputError, UsageError) as error:
+            raise UsageError(f"{self.model_file or self.examples}: {error}") from error
+
+    def _patches(self) -> dict[str, list[Page]]:
+        """The examples of each class, named by their sub-folder or else by their file."""
+        assert self.examples is not None
+        patches: dict[str, list[Page]] = defaultdict(list)
+        files = find_files([self.examples])
+        for file, name in plain_names(files, [absolute(self.examples)]).items():
+            folder, slash, _ = name.partition("/")
+            patches[folder if slash else without_suffix(name)] += open_image(file)
+        if not patches:
+            raise UsageError("no image found. Give each texture a patch, such as pearlite.png.")
+        return dict(sorted(patches.items()))
+
+    def _fit(self, batch: Batch) -> ClassModel | None:
+        """None if no picture could be read."""
+        from gabor_legion import shared
+
+        gauges = list(batch.each(partial(_gauge, self.config), "Levels"))
+        if not gauges:
+            return None
+        gauge = shared.common_gauge(gauges)
+        surveys = list(batch.each(partial(_survey, self.config, gauge), "Textures"))
+        if not surveys:
+            return None
+        model = shared.fit_model(surveys, self.config, gauge)
+        log.info("Found %d classes in %d images.", len(model.names), len(surveys))
+        return model
+
+
+def _source(task: Task) -> Page | InMemory:
+    return task.page if task.tile_size else InMemory(*task.page.read())
+
+
+def _gauge(config: Config, task: Task) -> Any:
+    from gabor_legion.shared import gauge
+
+    return gauge(_source(task), config)
+
+
+def _survey(config: Config, gauge: Any, task: Task) -> Any:
+    from gabor_legion.shared import survey
+
+    return survey(_source(task), config, gauge, tile_size=task.tile_size, map=task.map)

@@ -1,0 +1,133 @@
+"""From the paths that the user gave to named pictures, cropped and masked as asked."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gabor_legion.batch.job import Failure, Item
+from gabor_legion.batch.names import assign_names, page_names, plain_names, without_suffix
+from gabor_legion.batch.search import absolute, find_files
+from gabor_legion.errors import InputError, UsageError
+from gabor_legion.io.calibration import PixelSize
+from gabor_legion.io.images import open_image
+from gabor_legion.io.page import Page
+
+log = logging.getLogger(__name__)
+
+EarlierNames = Callable[[Mapping[Path, str]], Mapping[Path, tuple[str, int]]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Files and folders, and how to read the images in them."""
+
+    paths: Sequence[Path]
+    mask: Path | None = None
+    """An image that is zero where there is no data, or a folder of them named as the inputs."""
+    invert_mask: bool = False
+    crop: Mapping[str, int] | str | None = None
+    """Pixels to trim by side, or "auto" for the bar that the file declares."""
+    pixel_size: PixelSize | None = None
+
+    def __post_init__(self) -> None:
+        if self.invert_mask and self.mask is None:
+            raise UsageError("--invert-mask needs --mask.")
+
+    def settings(self) -> dict[str, Any]:
+        """The choices that change the results, as plain values."""
+        return {
+            "mask": self.mask and absolute(self.mask).name,
+            "invert_mask": self.invert_mask or None,
+            "crop": self.crop,
+            "pixel_size": self.pixel_size and list(astuple(self.pixel_size)),
+        }
+
+
+def find_pages(
+    selection: Selection, *, skip: Sequence[Path] = (), earlier: EarlierNames = lambda files: {}
+) -> tuple[list[Item], list[Failure]]:
+    """The pictures in order of name, and the files whose headers could not be read.
+
+    `earlier` tells which of the files already have results, and under which names.
+    """
+    files = find_files(selection.paths, [*skip, *filter(None, [selection.mask])])
+    if not files:
+        raise UsageError(
+            f"no image found in {', '.join(map(str, selection.paths[:3]))}."
+            " The formats are TIFF, PNG, JPEG, GIF, BMP, PNM, WebP and .npy."
+        )
+    plain = plain_names(files, [absolute(path) for path in selection.paths])
+    masks = _Masks(selection.mask) if selection.mask else None
+    pages: dict[Path, list[Page]] = {file: [] for file in files}
+    causes = {}
+    for file in files:
+        try:
+            opened = open_image(file)
+            if masks:
+                opened = masks.applied(opened, plain[file], selection.invert_mask)
+            pages[file] = [_as_asked(page, selection) for page in opened]
+        except InputError as error:
+            causes[file] = str(error)
+    names = assign_names(plain, {file: len(pages[file]) for file in files}, earlier(plain))
+    items = [
+        Item(name, page, number if len(stack) > 1 else None)
+        for file, stack in pages.items()
+        for number, (name, page) in enumerate(
+            zip(page_names(names[file], len(stack)), stack, strict=False), 1
+        )
+    ]
+    for cause in causes.values():
+        log.error("Failed: %s", cause)
+    failures = [Failure(names[file], file, cause) for file, cause in causes.items()]
+    return sorted(items, key=lambda item: item.name), failures
+
+
+def _as_asked(page: Page, selection: Selection) -> Page:
+    if selection.pixel_size:
+        page = replace(page, pixel_size=selection.pixel_size)
+    if selection.crop is None:
+        return replace(page, margins=(0, 0, page.information_bar)) if page.information_bar else page
+    sides = {"bottom": page.information_bar} if isinstance(selection.crop, str) else selection.crop
+    return page.cropped(**sides)
+
+
+class _Masks:
+    """One mask for every input, or a folder with a mask for each."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = absolute(path)
+        self._by_name: dict[str, list[Path]] = {}
+        self._only: list[Page] = []
+        if path.is_dir():
+            for file, name in plain_names(find_files([path]), [self._path]).items():
+                for spelling in {name, without_suffix(name)}:
+                    self._by_name.setdefault(spelling, []).append(file)
+            return
+        try:
+            self._only = open_image(self._path)
+        except InputError as error:
+            raise UsageError(f"--mask {error}") from error
+
+    def applied(self, pages: list[Page], name: str, invert: bool) -> list[Page]:
+        masks = self._only or open_image(self._find(pages[0].path, name))
+        masks = masks * len(pages) if len(masks) == 1 else masks
+        about = f"{pages[0].path}: its mask {masks[0].path}"
+        if len(masks) != len(pages):
+            raise InputError(f"{about} has {len(masks)} pages, not {len(pages)}.")
+        for page, mask in zip(pages, masks, strict=True):
+            if mask.shape != page.shape:
+                sizes = [f"{cols} x {rows}" for rows, cols in (mask.shape, page.shape)]
+                raise InputError(f"{about} is {sizes[0]} pixels, not {sizes[1]}.")
+        return [
+            replace(page, mask=mask, invert_mask=invert)
+            for page, mask in zip(pages, masks, strict=True)
+        ]
+
+    def _find(self, image: Path, name: str) -> Path:
+        found = self._by_name.get(name) or self._by_name.get(without_suffix(name), [])
+        if len(found) != 1:
+            problem = "more than one mask" if found else "no mask"
+            raise InputError(f"{image}: {self._path} has {problem} named {without_suffix(name)}.")
+        return found[0]

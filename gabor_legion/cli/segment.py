@@ -1,0 +1,114 @@
+"""`gabor-legion segment`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gabor_legion.cli import FAILED, options
+
+if TYPE_CHECKING:
+    from gabor_legion.batch import Resources, Selection
+
+DEFAULT_OUTPUTS = ("labels", "classes", "overlays", "phases", "regions", "images", "report")
+EXTRA_OUTPUTS = ("geojson", "snapshots", "animation")
+
+# Each control is a short way to set one key, and is checked and saved as that key.
+_CONTROLS = {
+    "classes": "links.classes",
+    "detail": "links.detail",
+    "min_area": "links.min_area",
+    "scale": "textons.scale",
+}
+
+
+def parse_outputs(text: str) -> list[str]:
+    """The outputs in a list such as labels,classes or default,geojson."""
+    known = DEFAULT_OUTPUTS + EXTRA_OUTPUTS
+    groups = {"default": DEFAULT_OUTPUTS, "all": known, "tables": ("regions", "images")}
+    names = [name.strip().lower() for name in text.split(",") if name.strip()] or [text]
+    for name in names:
+        if name not in known and name not in groups:
+            raise ValueError(f"{name!r} is not one of {', '.join([*known, *groups])}.")
+    return [kind for name in names for kind in groups.get(name, [name])]
+
+
+@click.command("segment")
+@options.output
+@click.option("--classes", metavar="N", help="Find this many textures.  [default: by itself]")
+@click.option("--detail", metavar="X", help="-5 to 5: above 0 splits more finely, below 0 less.")
+@click.option("--min-area", metavar="PIXELS", help="The area of the smallest region to keep.")
+@click.option("--scale", metavar="X", help="The texture's size: 2 is twice as coarse as usual.")
+@click.option("--shared", is_flag=True, help="Number the classes alike in all images.")
+@click.option(
+    "--model",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Use the classes of an earlier run's model.json.",
+)
+@click.option(
+    "--examples",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Take the classes from patches, named by file or sub-folder.",
+)
+@click.option(
+    "--save",
+    type=parse_outputs,
+    multiple=True,
+    metavar="LIST",
+    help=f"The outputs, with commas. The default is {', '.join(DEFAULT_OUTPUTS)};"
+    f" there are also {', '.join(EXTRA_OUTPUTS)}. Example: default,geojson.",
+)
+@click.option(
+    "--format",
+    "label_format",
+    type=click.Choice(["tif", "png"], case_sensitive=False),
+    default="tif",
+    show_default=True,
+    help="The format of labels and classes.",
+)
+@options.settings
+@options.inputs
+@options.resources
+@options.verbosity
+def command(
+    selection: Selection,
+    out: Path,
+    overwrite: bool,
+    shared: bool,
+    model: Path | None,
+    examples: Path | None,
+    save: tuple[list[str], ...],
+    label_format: str,
+    config_source: str | None,
+    overrides: tuple[str, ...],
+    resources: Resources,
+    **controls: str | None,
+) -> None:
+    """Split images into regions of like texture.
+
+    INPUT is any mix of image files and folders. After an interruption, the same command finishes
+    the rest. The exit code is 0 if all is done, 1 if an input failed and 2 for a wrong call.
+
+    \b
+    Examples:
+      gabor-legion segment photo.png -o out
+      gabor-legion segment micrographs/ -o out --shared --crop 64
+      gabor-legion segment scene.tif -o out --classes 5 --save default,geojson
+    """
+    from gabor_legion.batch.classes import Classes
+    from gabor_legion.batch.segment_folder import SegmentFolder
+    from gabor_legion.config import load_config
+
+    given = [f"{_CONTROLS[name]}={value}" for name, value in controls.items() if value is not None]
+    config = load_config(config_source, [*overrides, *given])
+    job = SegmentFolder(
+        config,
+        Classes(config, shared, model, examples),
+        save={kind for kinds in save for kind in kinds} or DEFAULT_OUTPUTS,
+        label_format=label_format,
+        config_file=Path(config_source) if config_source else None,
+    )
+    if job.run(selection, out, resources, overwrite=overwrite):
+        raise SystemExit(FAILED)
