@@ -1,5 +1,6 @@
 """The work of `filter`: one page's responses, as a stack and as a contact sheet."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -16,7 +17,11 @@ from gabor_legion.large.grid import grow, windows
 from gabor_legion.report.sheets import Thumbnails, contact_sheet
 from gabor_legion.result import Window
 
-_SIGNED = {"real": np.real, "imaginary": np.imag, "phase": np.angle}
+_SIGNED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "real": np.real,
+    "imaginary": np.imag,
+    "phase": np.angle,
+}
 
 
 def filter_job(config: Config, part: str) -> Job:

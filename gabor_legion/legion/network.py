@@ -81,5 +81,6 @@ def on_cubic(y: np.ndarray, drive: np.ndarray | float, active: np.ndarray | bool
     side = np.where(active, np.float32(1), np.float32(-1))
     depth = (side * (2 + drive - y) / 2).astype(np.float32)  # -1 at the branch's knee
     near = np.cos(np.arccos(np.clip(depth, -1, 1)) / 3)
-    far = np.cosh(np.arccosh(np.maximum(depth, 1)) / 3)
+    depth = np.maximum(depth, 1)
+    far = np.cosh(np.log(depth + np.sqrt(depth * depth - 1)) / 3)  # the log is a quicker arccosh
     return 2 * side * near * far  # one of the two factors is always 1

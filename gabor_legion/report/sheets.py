@@ -32,7 +32,7 @@ class Thumbnails:
         for axis, span in zip(self._axes, window, strict=True):
             targets.append(np.flatnonzero((axis >= span.start) & (axis < span.stop)))
             sources.append(axis[targets[-1]] - span.start)
-        self.planes[:, *np.ix_(*targets)] = planes[:, *np.ix_(*sources)]
+        self.planes[:, targets[0][:, None], targets[1]] = planes[:, sources[0][:, None], sources[1]]
 
 
 def contact_sheet(
