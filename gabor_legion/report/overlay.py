@@ -24,7 +24,7 @@ class Preview:
         self._step = -(-max(shape) // LARGEST_SIDE)
         self.labels = np.zeros([-(-side // self._step) for side in shape], np.int32)
         self._has_data = np.zeros(self.labels.shape, bool)
-        self._bands: np.ndarray = np.empty(0)
+        self._bands = np.empty((0, 0, 0))
 
     def add(
         self, window: Window, labels: np.ndarray, pixels: np.ndarray, mask: np.ndarray | None
@@ -51,7 +51,7 @@ class Preview:
         """Any part of the image in the whole picture's levels. No data is black."""
         low, high = self._range
         precision = np.result_type(bands, np.float32)
-        shown = np.empty(bands.shape, np.uint8)
+        shown: np.ndarray = np.empty(bands.shape, np.uint8)
         for top in range(0, len(bands), _STRIP):
             strip = np.fmin(np.fmax(bands[top : top + _STRIP], low, dtype=precision), high)
             shown[top : top + _STRIP] = (strip - low) / (high - low) * 255 if high > low else 128
