@@ -27,8 +27,8 @@ class Selection:
     mask: Path | None = None
     """An image that is zero where there is no data, or a folder of them named as the inputs."""
     invert_mask: bool = False
-    crop: Mapping[str, int] | str | None = None
-    """Pixels to trim by side, or "auto" for the bar that the file declares."""
+    crop: Mapping[str, int] | None = None
+    """Pixels to trim, by side."""
     pixel_size: PixelSize | None = None
 
     def __post_init__(self) -> None:
@@ -87,10 +87,7 @@ def find_pages(
 def _as_asked(page: Page, selection: Selection) -> Page:
     if selection.pixel_size:
         page = replace(page, pixel_size=selection.pixel_size)
-    if selection.crop is None:
-        return replace(page, margins=(0, 0, page.information_bar)) if page.information_bar else page
-    sides = {"bottom": page.information_bar} if isinstance(selection.crop, str) else selection.crop
-    return page.cropped(**sides)
+    return page.cropped(**selection.crop) if selection.crop else page
 
 
 class _Masks:

@@ -107,8 +107,8 @@ def inputs(command: Command) -> Command:
             "--crop",
             type=parse_crop,
             metavar="ROWS",
-            help="Trim an information bar: 64 (rows at the bottom), top=20,bottom=64"
-            " (also left, right), or auto for the bar that an FEI file declares.",
+            help="Trim an information bar: 64 for rows at the bottom, or by side, such as"
+            " top=20,bottom=64,left=8,right=8.",
         ),
         click.option(
             "--pixel-size",
@@ -171,15 +171,13 @@ def parse_bytes(text: str) -> int:
     return int(float(match[1]) * _BYTES[match[2]])
 
 
-def parse_crop(text: str) -> dict[str, int] | str:
-    """Pixels to trim by side, or "auto"."""
-    if text == "auto":
-        return text
+def parse_crop(text: str) -> dict[str, int]:
+    """Pixels to trim, by side."""
     sides: dict[str, int] = {}
     for part in text.split(","):
         match = re.fullmatch(rf"(?:({'|'.join(_SIDES)})[=:])?(\d+)(?:px)?", part.strip().lower())
         if match is None or (match[1] or "bottom") in sides:
-            raise ValueError(f"{text!r} is not like 64, top=20,bottom=64 or auto.")
+            raise ValueError(f"{text!r} is not like 64 or top=20,bottom=64.")
         sides[match[1] or "bottom"] = int(match[2])
     return sides
 

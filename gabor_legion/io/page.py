@@ -59,10 +59,10 @@ class Page:
     orientation: int = 1
     pixel_size: PixelSize | None = None
     georeference: Georeference | None = None
-    margins: tuple[int, int, int] = (0, 0, 0)
-    """Rows at the top, columns at the left and rows at the bottom that count as no data."""
-    information_bar: int = 0
-    """Rows at the bottom that the file itself declares to be the instrument's caption."""
+    corner: tuple[int, int] = (0, 0)
+    """The first row and column that have data."""
+    caption_row: int | None = None
+    """Where the file says that the instrument's information bar starts, which is no data."""
     mask: "Page | None" = None
     """A picture that is zero where this one has no data."""
     invert_mask: bool = False
@@ -94,7 +94,7 @@ class Page:
         masks: list[Any] = [
             None if valid is None else self._upright(valid),
             np.isfinite(pixels).all(axis=2) if pixels.dtype.kind == "f" else None,
-            self._inside_margins(window) if any(self.margins) else None,
+            self._inside_margins(window),
             self._user_mask(window),
         ]
         pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
@@ -116,7 +116,7 @@ class Page:
         if rows <= top or cols <= left:
             size = f"{self.shape[1]} x {self.shape[0]}"
             raise InputError(f"{self.path}: the crop leaves nothing of its {size} pixels.")
-        return replace(self, shape=(rows, cols), margins=(top, left, 0))
+        return replace(self, shape=(rows, cols), corner=(top, left))
 
     def _stored(self, window: Window) -> Window:
         flip_rows, flip_cols, transpose = _TURNS[self.orientation]
@@ -132,10 +132,12 @@ class Page:
         flipped = stored[:: -1 if flip_rows else 1, :: -1 if flip_cols else 1]
         return flipped.swapaxes(0, 1) if transpose else flipped
 
-    def _inside_margins(self, window: Window) -> np.ndarray:
-        top, left, bottom = self.margins
+    def _inside_margins(self, window: Window) -> np.ndarray | None:
+        if not any(self.corner) and self.caption_row is None:
+            return None
         rows, cols = np.ogrid[window]
-        return (rows >= top) & (rows < self.shape[0] - bottom) & (cols >= left)
+        end = self.caption_row or self.shape[0]
+        return (rows >= self.corner[0]) & (rows < end) & (cols >= self.corner[1])
 
     def _user_mask(self, window: Window) -> np.ndarray | None:
         if self.mask is None:

@@ -63,8 +63,8 @@ def _page(path: Path, tiff: TiffFile, picture: _Picture) -> tuple[Page, TiffRast
     size = tiff_metadata.pixel_size(tiff, header, picture.series, georeference)
     if size and page.orientation > 4:
         size = replace(size, x=size.y, y=size.x)
-    bar = tiff_metadata.information_bar(tiff, header)
-    return replace(page, pixel_size=size, georeference=georeference, information_bar=bar), raster
+    caption = tiff_metadata.caption_row(tiff, header)
+    return replace(page, pixel_size=size, georeference=georeference, caption_row=caption), raster
 
 
 def _check_whole(path: Path, tiff: TiffFile) -> None:

@@ -72,14 +72,14 @@ def pixel_size(
     return None
 
 
-def information_bar(tiff: TiffFile, header: TiffPage) -> int:
-    """How many rows at the bottom an FEI microscope says that it added to the scan."""
+def caption_row(tiff: TiffFile, header: TiffPage) -> int | None:
+    """The row at which an FEI microscope says that its scan ends and its information bar starts."""
     with suppress(*_MALFORMED):
         scan = (tiff.fei_metadata or {})["Image"]
         same_width = scan.get("ResolutionX", header.imagewidth) == header.imagewidth
         if same_width and 0 < scan["ResolutionY"] < header.imagelength:
-            return header.imagelength - int(scan["ResolutionY"])
-    return 0
+            return int(scan["ResolutionY"])
+    return None
 
 
 def _on_the_map(header: TiffPage, place: Georeference) -> PixelSize | None:

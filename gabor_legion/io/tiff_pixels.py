@@ -13,6 +13,7 @@ from gabor_legion.io.page import Pixels, damaged, intersect
 from gabor_legion.result import Window
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_ALPHA_SAMPLE = 256
 _HUGE = 1e38
 _DECODED_TO_RGB = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
@@ -53,7 +54,9 @@ class TiffRaster:
             for plane in self.planes:
                 header = _header(tiff, plane)
                 stored = _stored(path, header, plane, window)
-                values, opaque = _split_alpha(header, stored)
+                alpha = _alpha_band(path, header, plane)
+                values = stored if alpha is None else np.delete(stored, alpha, axis=2)
+                opaque = None if alpha is None else stored[..., alpha] != 0
                 bands.append(_true_values(header, values, use_palette))
                 masks += [opaque, _has_data(header, values)]
             if plane_of_mask := self.transparency:
@@ -144,12 +147,22 @@ def _overlap(start: int, length: int, wanted: slice) -> tuple[slice, slice]:
     return slice(low - start, high - start), slice(low - wanted.start, high - wanted.start)
 
 
-def _split_alpha(header: TiffPage, samples: np.ndarray) -> Pixels:
-    first_extra = samples.shape[2] - len(header.extrasamples)
-    alphas = [first_extra + at for at, kind in enumerate(header.extrasamples) if kind in _ALPHAS]
-    if not alphas:
-        return samples, None
-    return np.delete(samples, alphas[0], axis=2), samples[..., alphas[0]] != 0
+def _alpha_band(path: Path, header: TiffPage, plane: Plane) -> int | None:
+    """The band that holds transparency, if one does.
+
+    GDAL and tifffile tag any fourth band as alpha, even infrared. True transparency is mostly
+    clear or opaque, so the middle of the picture decides, whichever window is being read.
+    """
+    kinds = enumerate(header.extrasamples, header.samplesperpixel - len(header.extrasamples))
+    band = next((band for band, kind in kinds if kind in _ALPHAS), None)
+    if band is None:
+        return None
+    rows, cols = (
+        slice(max(side - _ALPHA_SAMPLE, 0) // 2, min(side, (side + _ALPHA_SAMPLE) // 2))
+        for side in (header.imagelength, header.imagewidth)
+    )
+    sample = _stored(path, header, plane, (rows, cols))[..., band]
+    return band if np.mean((sample == 0) | (sample == sample.max())) > 0.5 else None
 
 
 def _has_data(header: TiffPage, values: np.ndarray) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
@@ -179,7 +180,9 @@ class StackWriter(_Canvas):
 
     def _write(self) -> None:
         if self._whole is None:
-            ome: dict[str, Any] = {"axes": "CYX", "Channel": {"Name": self._names}, "UUID": False}
+            # tifffile's own UUID would hold the time and this machine's network address.
+            name = str(uuid.uuid5(uuid.NAMESPACE_URL, self._page.path.absolute().as_uri()))
+            ome: dict[str, Any] = {"axes": "CYX", "Channel": {"Name": self._names}, "UUID": name}
             if size := self._page.pixel_size:
                 size = size.to(MICROMETRE)
                 ome |= {"PhysicalSizeX": size.x, "PhysicalSizeY": size.y}

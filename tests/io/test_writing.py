@@ -1,0 +1,83 @@
+from dataclasses import replace
+from itertools import product
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+import tifffile
+
+from gabor_legion.io.calibration import PixelSize
+from gabor_legion.io.images import open_image
+from gabor_legion.io.writing import LabelWriter, StackWriter
+from tests.image_files import UTM_33_NORTH
+
+SHAPE = 600, 530
+WHOLE = [np.s_[0:600, 0:530]]
+TILES = list(product([slice(0, 300), slice(300, 600)], [slice(0, 100), slice(100, 530)]))
+either_way = pytest.mark.parametrize("windows", [WHOLE, TILES], ids=["whole", "tiles"])
+
+
+@pytest.fixture
+def on_the_map(tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", shape=SHAPE, dtype="u1", extratags=UTM_33_NORTH)
+    return open_image(tmp_path / "in.tif")[0]
+
+
+def write_labels(path, page, highest, windows):
+    labels = np.arange(np.prod(SHAPE)).reshape(SHAPE) % (highest + 1)
+    with LabelWriter(path, page, highest) as writer:
+        for window in windows:
+            writer.add(window, labels[window])
+    return labels
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("name", "highest"), [("a.tif", 300), ("a.tif", 70_000), ("a.png", 3), ("a.png", 300)]
+)
+def test_every_label_survives(tmp_path, on_the_map, name, highest, windows):
+    labels = write_labels(tmp_path / name, on_the_map, highest, windows)
+    np.testing.assert_array_equal(iio.imread(tmp_path / name), labels)
+
+
+@either_way
+def test_labels_keep_their_place_on_the_map(tmp_path, on_the_map, windows):
+    write_labels(tmp_path / "a.tif", on_the_map, 5, windows)
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        assert tiff.geotiff_metadata["ProjectedCSTypeGeoKey"] == 32633
+        assert tiff.geotiff_metadata["ModelTiepoint"] == [0, 0, 0, 500_000, 4_650_000, 0]
+        assert tiff.geotiff_metadata["ModelPixelScale"] == [10, 10, 0]
+
+
+def test_a_png_has_a_world_file_for_the_centre_of_its_first_pixel(tmp_path, on_the_map):
+    write_labels(tmp_path / "a.png", on_the_map, 5, WHOLE)
+    assert np.loadtxt(tmp_path / "a.pgw").tolist() == [10, 0, 0, -10, 500_005, 4_649_995]
+
+
+@either_way
+@pytest.mark.parametrize("side", [0.0004, 0.325, 250.0])
+def test_labels_keep_their_pixel_size(tmp_path, on_the_map, side, windows):
+    page = replace(on_the_map, georeference=None, pixel_size=PixelSize(side, 2 * side, "µm"))
+    write_labels(tmp_path / "a.tif", page, 5, windows)
+    size = open_image(tmp_path / "a.tif")[0].pixel_size
+    assert (size.x, size.y, size.unit) == (pytest.approx(side), pytest.approx(2 * side), "µm")
+
+
+def test_tiles_become_a_tiled_file_with_overviews(tmp_path, on_the_map):
+    labels = write_labels(tmp_path / "a.tif", on_the_map, 300, TILES)
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        assert all(page.is_tiled for page in tiff.pages)
+        assert tiff.pages[1].is_reduced
+        np.testing.assert_array_equal(tiff.pages[1].asarray(), labels[::2, ::2])
+
+
+@either_way
+def test_a_stack_has_named_channels(tmp_path, on_the_map, windows):
+    planes = np.random.default_rng(0).random((2, *SHAPE), np.float32)
+    with StackWriter(tmp_path / "a.tif", on_the_map, ["fine", "coarse"]) as writer:
+        for window in windows:
+            writer.add(window, planes[:, *window])
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        np.testing.assert_array_equal(tiff.asarray(), planes)
+        assert tiff.series[0].axes == "CYX"
+        assert "coarse" in (tiff.ome_metadata or tiff.imagej_metadata["Labels"])
