@@ -28,8 +28,19 @@ def usual_range(bands: np.ndarray, has_data: np.ndarray) -> tuple[float, float]:
     while np.gcd(step, has_data.shape[1]) > 1:
         step += 1
     values = bands.reshape(-1, bands.shape[2])[::step][has_data.ravel()[::step]]
-    values = np.sort(values if values.size else bands[has_data], axis=None)
+    values = np.sort(values if values.size else bands[has_data], axis=None, kind="stable")
     if not values.size:
         return 0.0, 0.0
     strays = int(_TAIL * values.size)
     return float(values[strays]), float(values[-1 - strays])
+
+
+def stretched(values: np.ndarray, has_data: np.ndarray, low: float, high: float) -> np.ndarray:
+    """As float32, from 0 at `low` to 1 at `high` and no further. No data becomes 0."""
+    levels = np.array(values, np.result_type(values, np.float32), order="C")
+    if not has_data.all():
+        np.copyto(levels, low, where=~has_data)
+    levels.clip(low, high, out=levels)
+    levels -= low
+    levels /= (high - low) or 1
+    return levels.astype(np.float32, copy=False)

@@ -22,20 +22,26 @@ class Measure:
     """Images closer than this are alike, however tightly the rest of the folder agrees."""
     logarithmic: bool = False
     """Compared as ratios, since the lower fence of a skewed quantity would lie below zero."""
+    relative: bool = False
+    """`least_spread` is a fraction of the usual level, as values may be stored in any range."""
 
 
 MEASURES = {
-    "contrast": Measure("faint", "foreign: more contrast", 0.25, logarithmic=True),
-    "sharpness": Measure("blurred", "noisy or foreign: more fine detail", 0.15, logarithmic=True),
-    "wavelength_px": Measure("foreign: finer", "foreign: coarser", 0.2, logarithmic=True),
+    "contrast": Measure("faint or blurred", "foreign: more contrast", 0.25, logarithmic=True),
+    "sharpness": Measure("blurred", "noisy or foreign: more fine detail", 0.3, logarithmic=True),
+    "wavelength_px": Measure(
+        "foreign: finer", "blurred or foreign: coarser", 0.2, logarithmic=True
+    ),
     "anisotropy": Measure("foreign: less directional", "shaken or foreign: streaky", 0.1),
-    "brightness": Measure("foreign: darker", "foreign: brighter", 0.2),
+    "brightness": Measure("foreign: darker", "foreign: brighter", 0.35, relative=True),
     "saturation": Measure("foreign: less colour", "foreign: more colour", 0.06),
 }
 _NOTHING = 1e-6
 """Zero, as a fraction of the largest value, where a logarithm is taken."""
 _NOISY_BLANK, _SMOOTH_BLANK = 0.25, 0.06
 """With less than this fraction of the usual contrast, a frame holds only noise, or only shading."""
+_NOISE_WAVELENGTH = 4.0
+"""White noise has a wavelength_px of 3.7."""
 
 
 @dataclass(frozen=True)
@@ -67,46 +73,52 @@ def find_odd(
     """The fences of each measure, and the images outside any of them, the oddest first."""
     fences: dict[str, Fences] = {}
     findings: dict[int, list[Finding]] = defaultdict(list)
+    levels = [abs(summary["brightness"]) + summary["contrast"] for summary in summaries]
     for name, measure in MEASURES.items():
         values = np.array([summary.get(name, np.nan) for summary in summaries])
         if np.isfinite(values).any():
-            fences[name], excess = _fence(values, measure, bias, quartiles)
+            least = measure.least_spread * ((np.median(levels) or 1) if measure.relative else 1)
+            fences[name], excess = _fence(values, measure.logarithmic, least, bias, quartiles)
             for i in np.flatnonzero(excess > 0).tolist():
                 fence = float(np.clip(values[i], fences[name].lower, fences[name].upper))
                 findings[i].append(Finding(name, float(values[i]), fence, float(excess[i])))
     odd = []
     for index, own in findings.items():
         own.sort(key=lambda finding: -finding.excess)
-        odd.append(OddImage(index, _reason(own, fences), own))
+        odd.append(OddImage(index, _reason(summaries[index], own, fences), own))
     return fences, sorted(odd, key=lambda image: (-image.score, image.index))
 
 
 def _fence(
-    values: np.ndarray, measure: Measure, bias: float, quartiles: Quartiles
+    values: np.ndarray, logarithmic: bool, least_spread: float, bias: float, quartiles: Quartiles
 ) -> tuple[Fences, np.ndarray]:
     """The fences in the measure's own units, and how far beyond them each value lies."""
     largest = np.nanmax(np.abs(values)) or 1
-    if measure.logarithmic:
+    if logarithmic:
         values = np.log(np.maximum(values, _NOTHING * largest))
     plain = tukey_fences(values, bias, quartiles=quartiles)
-    spread = max(plain.iqr, measure.least_spread)
+    spread = max(plain.iqr, least_spread)
     lower, upper = plain.q1 - bias * spread, plain.q3 + bias * spread
     limits = np.array([plain.q1, plain.q3, lower, upper])
-    q1, q3, low, high = (np.exp(limits) if measure.logarithmic else limits).tolist()
+    q1, q3, low, high = (np.exp(limits) if logarithmic else limits).tolist()
     return Fences(q1, q3, low, high, bias), np.maximum(lower - values, values - upper) / spread
 
 
-def _reason(findings: list[Finding], fences: dict[str, Fences]) -> str:
-    """Blur also lowers the contrast and lengthens the waves, so the findings are read together."""
-    low = {finding.measure: finding.value for finding in findings if finding.value < finding.fence}
-    coarse = any(f.measure == "wavelength_px" and f.value > f.fence for f in findings)
-    if "contrast" in low:
-        left = low["contrast"] / fences["contrast"].q1
-        if coarse or "sharpness" in low:
-            return "blurred" if left > _SMOOTH_BLANK else "blank or badly blurred"
-        if left < _NOISY_BLANK:
-            return "blank"
+def _reason(
+    summary: Mapping[str, float], findings: list[Finding], fences: dict[str, Fences]
+) -> str:
+    """Blur also lowers the contrast and lengthens the waves, so the measures are read together."""
+    low = {finding.measure for finding in findings if finding.value < finding.fence}
     first = findings[0].measure
-    if first == "wavelength_px" and "sharpness" in low:
-        return "blurred"
+    if "contrast" in low:
+        left = summary["contrast"] / fences["contrast"].q1
+        wavelength = summary.get("wavelength_px", np.nan)
+        if not left or (left < _NOISY_BLANK and wavelength < _NOISE_WAVELENGTH):
+            return "blank"
+        if "brightness" in low and "sharpness" not in low:
+            return "dark"
+        if left < _SMOOTH_BLANK:
+            return "blank or badly blurred"
+        if "sharpness" in low or wavelength > fences["wavelength_px"].upper:
+            return "blurred"
     return MEASURES[first].too_low if first in low else MEASURES[first].too_high

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from gabor_legion.gabor import GaborBank
-from gabor_legion.levels import usual_range, visible
+from gabor_legion.levels import stretched, usual_range, visible
 from gabor_legion.result import Window
 
 _WAVELENGTHS = np.array([3, 6, 12, 24])
@@ -41,11 +41,8 @@ def summarise(source: Source) -> dict[str, float]:
     blocks, has_data = _sample(source)
     low, high = usual_range(blocks.reshape(-1, *blocks.shape[2:]), np.concatenate(has_data))
     full_scale = np.iinfo(blocks.dtype).max if blocks.dtype.kind in "iu" else 1
-    span = (high - low) or 1.0
-    # From here on values run from 0 to 1, whatever their type; hot pixels are cut down.
-    levels = np.fmin(np.fmax(blocks, low, dtype=np.result_type(blocks, np.float32)), high)
-    planes = ((np.moveaxis(levels, 3, 0) - low) / span).astype(np.float32, order="C")
-    planes *= has_data
+    span = high - low
+    planes = stretched(np.moveaxis(blocks, 3, 0), has_data, low, high)
     counts = np.maximum(has_data.sum(axis=(1, 2)), 1).astype(np.float32)
     means = planes.sum(axis=(2, 3)) / counts
     energy = _energies((planes.mean(axis=0) - means.mean(axis=0)[:, None, None]) * has_data)

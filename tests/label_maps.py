@@ -10,14 +10,6 @@ from gabor_legion.measure import Tally
 from gabor_legion.result import Regions
 
 
-class ArraySource:
-    def __init__(self, pixels, mask=None):
-        self.pixels, self.mask, self.shape = pixels, mask, pixels.shape[:2]
-
-    def read(self, window):
-        return self.pixels[window], None if self.mask is None else self.mask[window]
-
-
 def blobs(seed, shape=(60, 80), smooth=2.0):
     """Connected regions with holes and gaps of label 0."""
     field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), smooth)

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from gabor_legion.levels import usual_range, visible
+from gabor_legion.levels import stretched, usual_range, visible
 from gabor_legion.report.palette import colours
 from gabor_legion.result import Regions, Window
 
@@ -49,13 +49,10 @@ class Preview:
 
     def stretch(self, bands: np.ndarray, has_data: np.ndarray) -> Image.Image:
         """Any part of the image in the whole picture's levels. No data is black."""
-        low, high = self._range
-        precision = np.result_type(bands, np.float32)
         shown: np.ndarray = np.empty(bands.shape, np.uint8)
         for top in range(0, len(bands), _STRIP):
-            strip = np.fmin(np.fmax(bands[top : top + _STRIP], low, dtype=precision), high)
-            shown[top : top + _STRIP] = (strip - low) / (high - low) * 255 if high > low else 128
-        shown[~has_data] = 0
+            rows = slice(top, top + _STRIP)
+            shown[rows] = 255 * stretched(bands[rows], has_data[rows, :, None], *self._range)
         return Image.fromarray(shown if shown.shape[2] == 3 else shown[..., 0]).convert("RGB")
 
     def tint(self, picture: Image.Image, labels: np.ndarray) -> Image.Image:
@@ -68,7 +65,10 @@ class Preview:
 
     @cached_property
     def _range(self) -> tuple[float, float]:
-        return usual_range(self._bands, self._has_data)
+        low, high = usual_range(self._bands, self._has_data)
+        # A flat image is shown as grey, and any specks on it as black or white.
+        leeway = 0 if high > low else (abs(low) or 1) / 1000
+        return low - leeway, high + leeway
 
 
 def _borders(labels: np.ndarray) -> np.ndarray:

@@ -50,6 +50,9 @@ def read(text, **options):
         "1.5, -2, 1234.5\n",
         "1.5,-2,1234.5\n",
         "1,5;-2;1234,5\n",
+        "[1.5, -2,\n 1234.5]\n",
+        "value\n\uff11\uff0e\uff15\n-2\n1234.5\n",
+        "Run 7\ndate,value\n1 Jan 2024,1.5\n2 Jan 2024,-2\n3 Jan 2024,1234.5\n",
     ],
 )
 def test_every_form_gives_the_same_numbers(text):
@@ -61,6 +64,7 @@ def test_every_form_gives_the_same_numbers(text):
     [
         ("id,value\na,\nb,NA\nc,n/a\nd,NaN\ne\nf,1\n", [NAN] * 5 + [1]),
         ("id,value\na,-\nb,1\nc,2\n", [NAN, 1, 2]),
+        ('value\n1\n""\n\n2\n', [1, NAN, 2]),
         ("value\nNA\n1\n2\n", [NAN, 1, 2]),
         ("value\n5%\n12.5 %\n", [5, 12.5]),
         ("value\n1.250\n987\n", [1.25, 987]),
@@ -96,7 +100,7 @@ def test_cells(text, expected):
         ("land,2020,2021\na,1,2\nb,3,5\n", "header or a row of data"),
         ("", "no numbers"),
         ("id,value\n", "no numbers"),
-        (b"PK\3\4...", "Save the sheet as CSV"),
+        (b"PK\3\4\x14\0...", "Save a sheet as CSV"),
         (b"\xff\xfe1\x00\n", "--encoding"),
     ],
 )

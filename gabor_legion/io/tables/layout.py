@@ -110,16 +110,16 @@ def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The one that lays bare a number in the most rows; the comma only if no other does as well."""
+    """The first that lays bare a number in many rows. Commas and spaces also occur within cells."""
 
     def yield_of(separator: str) -> int:
-        return sum(
-            len(row.cells) > 1 and (bool(row.numbers) or any(map(is_missing, row.cells)))
-            for row in _rows(lines, separator)
-        )
+        rows = [row for row in _rows(lines, separator) if len(row.cells) > 1]
+        gaps = sum(not row.numbers and any(map(is_missing, row.cells)) for row in rows)
+        with_numbers = sum(bool(row.numbers) for row in rows)
+        return with_numbers and with_numbers + gaps
 
     yields = {separator: yield_of(separator) for separator in "\t;|, "}
-    best = max(yields, key=lambda separator: yields[separator])
+    best = next(each for each, count in yields.items() if 2 * count >= max(yields.values()))
     whole = list(_rows(lines, NO_SEPARATOR))
     plain = [row for row in whole if row.numbers]
     if not plain or yields[best] > len(plain):

@@ -10,7 +10,12 @@ import numpy as np
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "--", "."}
 )
+_USUAL_MISSING = MISSING | {cell.upper() for cell in MISSING}
+_BATCH = 256
 
+_EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+"""Has decimals or thousands, for all that the cell shows."""
+_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789+-.,%"}
 _OTHER_MARK = {".": ",", ",": "."}
 _FORMS = {
     mark: re.compile(
@@ -37,10 +42,12 @@ def number(cell: str, mark: str) -> float | None:
     if _OTHER_MARK[mark] not in cell and "_" not in cell:
         with suppress(ValueError):
             return float(cell.replace(mark, "."))
-    form = _FORMS[mark].fullmatch(cell.strip())
+    form = _FORMS[mark].fullmatch(
+        cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
+    )
     if not form or not (form["whole"] or form["fraction"]):
         return None
-    whole = re.sub(r"\D", "", form["whole"])
+    whole = "".join(filter(str.isdecimal, form["whole"]))
     value = float(f"{whole}.{form['fraction'] or ''}{form['exponent'] or ''}")
     return value if form["sign"] in "+" else -value
 
@@ -50,20 +57,11 @@ def numbers(
 ) -> tuple[np.ndarray, list[int]]:
     """The cells' values, NaN where there is none, and the places of those that hold text."""
     values, text = np.full(len(cells), nan), []
-    for start in range(0, len(cells), 256):
-        batch = cells[start : start + 256]
-        joined = "\0".join(batch)
-        # Most batches hold only plain numbers, and convert ten times faster at once.
-        if (
-            _OTHER_MARK[mark] not in joined
-            and "_" not in joined
-            and not any(m in joined for m in missing)
-        ):
-            with suppress(ValueError):
-                values[start : start + 256] = [
-                    float(cell or nan) for cell in joined.replace(mark, ".").split("\0")
-                ]
-                continue
+    for start in range(0, len(cells), _BATCH):
+        batch = cells[start : start + _BATCH]
+        with suppress(ValueError):
+            values[start : start + _BATCH] = _all_at_once(batch, mark, missing)
+            continue
         for place, cell in enumerate(batch, start):
             if not is_missing(cell, missing):
                 value = number(cell, mark)
@@ -74,10 +72,19 @@ def numbers(
     return values, text
 
 
+def _all_at_once(cells: Sequence[str], mark: str, missing: Collection[str]) -> list[float]:
+    """Ten times faster than cell by cell. Raises ValueError if any cell is out of the ordinary."""
+    joined = "\0".join(cells)
+    if any(odd in joined for odd in (_OTHER_MARK[mark], "_", *missing)):
+        raise ValueError
+    plain = joined.replace(mark, ".").split("\0")
+    return [nan if cell in _USUAL_MISSING else float(cell) for cell in plain]
+
+
 def proven_mark(cells: Sequence[str]) -> str | None:
     """The decimal mark, from the first cell that is a number with only one of the two."""
     for cell in cells:
-        if "." in cell or "," in cell:
+        if ("." in cell or "," in cell) and not _EITHER.fullmatch(cell):
             fits = [mark for mark in ".," if number(cell, mark) is not None]
             if len(fits) == 1:
                 return fits[0]

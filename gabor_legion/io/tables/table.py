@@ -24,6 +24,8 @@ _JOINT = "\0"
 """Joins a column's cells into one string, which takes a tenth of the memory of a list."""
 _LONGEST_MARGIN = 20
 """Rows at either end that may turn out to be notes."""
+_BRACKETED_LIST = re.compile(rb"\s*\[([-+.,\deE\s]*)\]\s*")
+"""As Python, numpy and JSON print one."""
 
 
 def read_table(
@@ -40,11 +42,13 @@ def read_table(
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"it is above the limit of {MAX_BYTES >> 30} GiB. Keep fewer columns.")
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise InputError("it is a workbook or an archive. Save the sheet as CSV.")
+    if listed := _BRACKETED_LIST.fullmatch(data):
+        data = listed[1].replace(b",", b" ").replace(b"\n", b" ")
     encoding = encoding or json.detect_encoding(data)  # UTF-8, or as the byte-order mark says
     try:
         sample = _lines(data, encoding).readlines(_SAMPLE_CHARACTERS)[:_SAMPLE_LINES]
+        if "\0" in "".join(sample)[:16]:
+            raise InputError("it is not text. Save a sheet as CSV; for images, give their folder.")
         layout = find_layout(sample, separator, header_line, wanted)
         return Table(data, encoding, layout, decimal, missing)
     except UnicodeError as error:
@@ -147,7 +151,9 @@ class Table:
         """Each row that is not blank. Notes its lines."""
         skipped = end = self.layout.header.stop
         lines = islice(_lines(self._data, self._encoding), skipped, None)
-        cleaned = (line.replace(_JOINT, "") for line in lines)
+        # In a single column, "" is an empty cell and not a blank line.
+        empty = "NA" if len(self.names) == 1 else ""
+        cleaned = (empty if line.rstrip() == '""' else line.replace(_JOINT, "") for line in lines)
         records = reader(cleaned, self.layout.separator, strict=True)
         try:
             for cells in records:

@@ -1,0 +1,57 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from click.testing import CliRunner
+from PIL import Image
+
+from gabor_legion.cli import main
+
+
+def halves(at):
+    return np.tile(np.arange(100) >= at, (20, 1)).astype(np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def maps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in "labels", "truth":
+        (tmp_path / folder).mkdir()
+    for name, at in ("a", 50), ("=b", 60):
+        tifffile.imwrite(f"labels/{name}.tif", halves(at) + 1)
+        Image.fromarray(halves(50) * 255).save(f"truth/{name}.png")
+
+
+def score(*arguments, code=0):
+    result = CliRunner().invoke(main, ["score", *arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def test_every_form_gives_each_image_and_the_mean():
+    printed = json.loads(score("labels", "truth", "--json").stdout)
+    assert {row["image"]: row["CO"] for row in printed["images"]} == {"a": 100, "=b": 90}
+    assert (printed["mean"]["CO"], printed["mean"]["border_error"]) == (95, 5)
+    rows = csv.DictReader(score("labels", "truth", "--csv").stdout.splitlines())
+    assert {row["image"]: row["CO"] for row in rows} == {"a": "100", "'=b": "90", "mean": "95"}
+    assert score("labels", "truth").stdout.splitlines()[-1].split()[:3] == ["mean", *["95.00"] * 2]
+
+
+def test_two_files_need_not_share_a_name():
+    assert json.loads(score("labels/=b.tif", "truth/a.png", "--json").stdout)["mean"]["CO"] == 90
+
+
+def test_a_missing_or_ill_fitting_map_fails_by_name():
+    Image.fromarray(halves(50)).save("truth/lost.png")
+    Image.fromarray(halves(50).T).save("truth/=b.png")
+    result = score("labels", "truth", code=1)
+    assert "lost: there is no label map" in result.stderr
+    assert "=b: the labels are 100 x 20" in result.stderr
+    assert "100.00" in result.stdout
+
+
+def test_no_names_in_common():
+    Image.fromarray(halves(50)).save("other.png")
+    assert "no names match" in score("other.png", "truth", code=2).stderr

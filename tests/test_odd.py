@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter, uniform_filter1d
+
+from benchmarks.mosaics import Mosaic
+from benchmarks.textures import PROCEDURAL
+from gabor_legion.io.page import InMemory
+from gabor_legion.odd import find_odd
+from gabor_legion.summary import summarise
+
+NOISE = np.random.default_rng(0).normal(size=(128, 128))
+
+
+def odd_among(images):
+    return find_odd([summarise(InMemory(image, None)) for image in images])[1]
+
+
+@pytest.fixture(scope="module")
+def mosaics():
+    return [Mosaic(128, 2 + i % 3, seed=i, textures=PROCEDURAL[:6]).image for i in range(30)]
+
+
+@pytest.mark.parametrize("sigma", [2, 4])
+@pytest.mark.parametrize("scale", [1, 1e-3, 4000])
+def test_a_blank_and_a_blurred_frame_rank_first_in_any_range(mosaics, sigma, scale):
+    images = [*mosaics, gaussian_filter(mosaics[0], sigma), np.full((128, 128), 90)]
+    blank, blurred, *_ = odd_among([image * float(scale) for image in images])
+    assert (blank.index, blank.reason, blurred.index) == (31, "blank", 30)
+    assert "blurred" in blurred.reason
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda image: 0.02 + 0.002 * NOISE, "blank"),
+        (lambda image: image / 10, "dark"),
+        (lambda image: 0.5 + (image - 0.5) / 3, "faint"),
+        (lambda image: image + 0.45, "brighter"),
+        (lambda image: uniform_filter1d(image, 5), "streaky"),
+        (lambda image: image[..., None] * [1.3, 1, 0.7], "more colour"),
+        (lambda image: image[:32, :32].repeat(4, 0).repeat(4, 1), "coarser"),
+    ],
+)
+def test_one_spoilt_frame_among_like_ones_is_alone_and_explained(spoil, reason):
+    noise = np.random.default_rng(1).normal(0.5, 0.3, (10, 128, 128))
+    first, *rest = gaussian_filter(noise, (0, 0.8, 0.8))
+    (odd,) = odd_among([spoil(first), *rest])
+    assert odd.index == 0
+    assert reason in odd.reason
+
+
+def test_no_images_and_only_blank_ones():
+    assert odd_among([]) == odd_among([np.zeros((8, 8))] * 7) == []
