@@ -1,11 +1,11 @@
-"""What a segmentation gives back."""
+"""What a segmentation takes and gives back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -13,6 +13,17 @@ if TYPE_CHECKING:
     from gabor_legion.legion import Firing
 
 Window = tuple[slice, slice]
+Pixels = tuple[np.ndarray, np.ndarray | None]
+"""Values, and where they are data; None is everywhere."""
+
+
+class Source(Protocol):
+    """An image that can be read in parts."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def read(self, window: Window) -> Pixels: ...
 
 
 @dataclass(frozen=True)

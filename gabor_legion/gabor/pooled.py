@@ -1,0 +1,47 @@
+"""Response magnitudes on a coarse grid, straight from each filter's patch of the spectrum.
+
+A filter's response changes slowly in magnitude, so a small inverse transform of the frequencies
+around its centre samples it well enough. That is some ten times less work than a full one.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from gabor_legion.gabor.filter import GaborFilter
+
+_PATCH = 0.6
+"""A patch is as wide as its filter's frequency over this, which leaves out under 1% of the gain."""
+
+
+def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> np.ndarray:
+    """|response|, at the centres of a grid that splits each cell evenly.
+
+    `spectrum` is a plane's 2-D transform with norm="forward", and `cell` divides its sides.
+    """
+    samples = math.ceil(cell * min(gabor.frequency / _PATCH, 0.5))
+    rows, columns, gain = _patch(spectrum.shape, gabor, cell, samples)
+    patch = spectrum.take(rows, axis=0).take(columns, axis=1)
+    patch *= gain
+    for axis in (1, 0):
+        np.fft.ifft(patch, axis=axis, out=patch)
+    return np.abs(patch)
+
+
+@lru_cache(maxsize=256)
+def _patch(
+    shape: tuple[int, int], gabor: GaborFilter, cell: int, samples: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows and columns of the spectrum around the filter's centre, and its gain there."""
+    bins, frequencies, shifts = [], [], []
+    for length, centre in zip(shape, gabor.centre, strict=True):
+        count = length // cell * samples
+        indices = round(centre * length) + np.arange(count) - count // 2
+        frequency = (indices / length).astype(np.float32)
+        bins.append(indices % length)
+        frequencies.append(frequency)
+        # The shift moves each sample from a square's first pixel to its centre.
+        shifts.append(count * np.exp(1j * np.pi * frequency * (cell / samples - 1)))
+    gain = gabor.gain(frequencies[0][:, None], frequencies[1]) * np.outer(*shifts)
+    return bins[0], bins[1], gain.astype(np.complex64, copy=False)

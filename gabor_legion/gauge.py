@@ -1,0 +1,133 @@
+"""The levels and the texture size of an image, which make the result independent of both."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct, structs
+
+from gabor_legion.errors import InputError, UsageError
+from gabor_legion.grids import blur, pool
+from gabor_legion.planes import Levels, as_fractions
+from gabor_legion.result import Pixels
+
+_SAMPLE = 16_384
+_TAIL = 0.002
+"""The share of values at each end that may be hot or dead pixels."""
+_OTHER_UNITS = 8
+"""Images whose levels differ by this factor were not stored in the same units."""
+
+_OCTAVES = 6
+_SHARP = 0.75
+"""An octave with this share of the next one's contrast is the finest that holds detail."""
+_EMPTY = 0.62
+"""An octave with less than this share holds none, so anything finer is noise."""
+_LEAST_SIDE = 256
+"""A found scale leaves this many pixels a side: in a smaller picture, coarse things are regions."""
+
+
+class Gauge(Struct, frozen=True):
+    """How to bring an image to the standard contrast and texture size."""
+
+    levels: Levels
+    scale: float
+    """How many pixels of the image make one pixel for the filters."""
+
+    @classmethod
+    def of(cls, samples: Iterable[Pixels], shape: tuple[int, int], scale: float | None) -> Self:
+        """Measure parts of an image of this `shape`. A `scale` of None is found."""
+        values, contrast = [], np.zeros(_OCTAVES)
+        limit = math.sqrt(math.prod(shape)) / _LEAST_SIDE
+        for pixels, mask in samples:
+            values.append(_some_values(pixels, mask))
+            if scale is None and limit >= 2:
+                contrast += _contrast_by_octave(pixels, mask, _levels(values[-1]))
+        if not values:
+            raise InputError("no pixel has data: all are transparent, masked or not a number.")
+        return cls(_levels(np.concatenate(values)), scale or _scale(contrast, limit))
+
+    @classmethod
+    def common(cls, gauges: Sequence[Self]) -> Self:
+        """One gauge for many images, whatever their order."""
+        counts = sorted({len(gauge.levels.mean) for gauge in gauges})
+        if len(counts) > 1:
+            raise UsageError(
+                "shared classes need images with the same bands, but some have "
+                + " and some ".join("1 or 3" if count == 3 else str(count) for count in counts)
+                + ". Segment each kind in a run of its own."
+            )
+        ordered = sorted((gauge.levels for gauge in gauges), key=lambda each: each.magnitude)
+        alike = [each for each in ordered if _same_units(each, ordered[len(ordered) // 2])]
+        means = np.array([each.mean for each in alike])
+        offsets = means - means.mean(axis=0)
+        within = np.mean([each.covariance for each in alike], axis=0)
+        levels = Levels(
+            mean=means.mean(axis=0).tolist(),
+            covariance=(within + offsets.T @ offsets / len(alike)).tolist(),
+            low=np.min([each.low for each in alike], axis=0).tolist(),
+            high=np.max([each.high for each in alike], axis=0).tolist(),
+        )
+        return cls(levels, sorted(gauge.scale for gauge in gauges)[(len(gauges) - 1) // 2])
+
+    def for_image(self, own: Self) -> Self:
+        """This common gauge, converted if the image is stored in other units."""
+        bands, expected = len(own.levels.mean), len(self.levels.mean)
+        if bands != expected:
+            found, wanted = ("1 or 3" if count == 3 else count for count in (bands, expected))
+            raise InputError(f"it has {found} bands, but the classes are for {wanted}.")
+        if _same_units(self.levels, own.levels) or not own.levels.magnitude:
+            return self
+        factor = own.levels.magnitude / self.levels.magnitude
+        return structs.replace(self, levels=self.levels.times(factor))
+
+
+def _same_units(one: Levels, other: Levels) -> bool:
+    least, most = sorted([one.magnitude, other.magnitude])
+    return most <= _OTHER_UNITS * least or least == 0
+
+
+def _some_values(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """An even sample of the pixels with data, shaped (pixels, bands); grey fills three bands."""
+    rows, columns, bands = pixels.shape
+    # A step that is coprime to the width cannot fall in line with vertical stripes.
+    step = max((rows * columns if mask is None else int(mask.sum())) // _SAMPLE, 1)
+    while math.gcd(step, columns) > 1:
+        step += 1
+    values = (pixels.reshape(-1, bands) if mask is None else pixels[mask])[::step]
+    return np.repeat(as_fractions(values), 3 if bands == 1 else 1, axis=1)
+
+
+def _levels(values: np.ndarray) -> Levels:
+    ordered = np.sort(np.ascontiguousarray(values.T))
+    strays = int(_TAIL * len(values))
+    low, high = ordered[:, strays], ordered[:, -1 - strays]
+    if np.all(low == high):  # What little there is on a flat ground is the picture.
+        low, high = ordered[:, 0], ordered[:, -1]
+    usual = np.clip(values, low, high) - low
+    covariance = np.cov(usual, rowvar=False, bias=True)
+    return Levels((low + usual.mean(axis=0)).tolist(), *(a.tolist() for a in (covariance, low, high)))
+
+
+def _contrast_by_octave(pixels: np.ndarray, mask: np.ndarray | None, levels: Levels) -> np.ndarray:
+    """The mean absolute value of each level of the lightness's Laplacian pyramid."""
+    plane = levels.planes(pixels, mask, count=1)[0]
+    contrast = np.zeros(_OCTAVES)
+    for octave in range(min(_OCTAVES, int(math.log2(min(plane.shape))))):
+        plane = plane[: plane.shape[0] // 2 * 2, : plane.shape[1] // 2 * 2]
+        smooth = blur(plane, 1)
+        contrast[octave] = np.abs(plane - smooth).mean()
+        plane = pool(smooth, 2)
+    return contrast
+
+
+def _scale(contrast: np.ndarray, limit: float) -> float:
+    """By how much the image is magnified beyond its finest detail."""
+    ratios = np.divide(contrast[:-1], contrast[1:], out=np.ones(_OCTAVES - 1), where=contrast[1:] > 0)
+    octave = max(np.flatnonzero(ratios[:3] < _EMPTY), default=0)
+    if ratios[octave] >= _SHARP:
+        return 1.0
+    while octave + 2 < len(ratios) and ratios[octave + 1] < _SHARP:
+        octave += 1
+    crossing = np.interp(_SHARP, np.sort(ratios[octave : octave + 2]), [octave, octave + 1])
+    return float(max(min(round(2**crossing), int(limit)), 1))

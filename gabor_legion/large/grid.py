@@ -1,0 +1,30 @@
+"""Windows on an image."""
+
+from gabor_legion.result import Window
+
+
+def windows(shape: tuple[int, int], size: int) -> list[Window]:
+    """Squares of this side that cover the image, in row-major order."""
+    rows, columns = (
+        [slice(start, min(start + size, length)) for start in range(0, length, size)]
+        for length in shape
+    )
+    return [(row, column) for row in rows for column in columns]
+
+
+def grow(window: Window, halo: int, shape: tuple[int, int]) -> tuple[Window, Window]:
+    """The window with a halo as far as the image goes, and the window's place inside that."""
+    rows, columns = (
+        slice(max(axis.start - halo, 0), min(axis.stop + halo, length))
+        for axis, length in zip(window, shape, strict=True)
+    )
+    return (rows, columns), within(window, (rows, columns))
+
+
+def within(window: Window, outer: Window) -> Window:
+    """The same window, counted from the corner of `outer`."""
+    rows, columns = (
+        slice(axis.start - origin.start, axis.stop - origin.start)
+        for axis, origin in zip(window, outer, strict=True)
+    )
+    return rows, columns

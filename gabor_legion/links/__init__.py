@@ -1,0 +1,1 @@
+"""Which neighbouring oscillators excite one another: the paper's angle link, or link adaptation."""

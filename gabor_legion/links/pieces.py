@@ -1,0 +1,60 @@
+"""From each cell's class to links, and from links to LEGION's assemblies."""
+
+import numpy as np
+
+from gabor_legion import legion
+from gabor_legion.jit import kernel
+from gabor_legion.legion.network import pairs
+
+
+def class_links(classes: np.ndarray, neighbours: int = 4) -> legion.Links:
+    """Link the neighbours that prefer the same model. A class of -1 is not stimulated."""
+    strength = np.zeros((neighbours // 2, *classes.shape), bool)
+    for linked, (here, there) in zip(strength, pairs(neighbours), strict=True):
+        linked[here] = classes[here] == classes[there]
+    return legion.Links(strength, classes >= 0)
+
+
+def dissolve(classes: np.ndarray, least: int, *, least_class: int = 0) -> np.ndarray:
+    """Give assemblies of fewer than `least` cells, and too small classes, to their neighbours."""
+    assemblies = legion.assemblies(class_links(classes))
+    sizes = np.bincount(assemblies.ravel())
+    sizes[0] = 0
+    if least < sizes.max():
+        keep = (sizes >= least)[assemblies]
+    else:
+        keep = assemblies == sizes.argmax()
+    if least_class:
+        areas = np.bincount(classes[keep], minlength=classes.max() + 1)
+        keep &= (areas >= min(least_class, areas.max()))[classes]
+    waiting = np.pad(~keep & (classes >= 0), 1)
+    if not waiting.any():
+        return classes
+    grown = np.pad(np.where(keep, classes, -1).astype(np.int32), 1, constant_values=-1)
+    _grow(grown.ravel(), np.flatnonzero(waiting), grown.shape[1])
+    # What no neighbour reached is an island in the missing data, and stays as it was.
+    return np.where(grown[1:-1, 1:-1] < 0, classes, grown[1:-1, 1:-1])
+
+
+def renumber(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Classes from 0 without gaps, and the old number of each."""
+    used = np.bincount(classes.ravel() + 1)[1:] > 0
+    return np.append(np.cumsum(used) - 1, -1)[classes], np.flatnonzero(used)
+
+
+@kernel
+def _grow(classes: np.ndarray, waiting: np.ndarray, width: int) -> None:
+    """Hand each waiting cell to a neighbour's class, one ring at a time."""
+    found = np.empty(waiting.size, np.int32)
+    count, before = waiting.size, -1
+    while count != before:
+        for k in range(count):
+            cell = waiting[k]
+            beside = max(classes[cell - 1], classes[cell + 1])
+            found[k] = max(beside, max(classes[cell - width], classes[cell + width]))
+        before, count = count, 0
+        for k in range(before):
+            classes[waiting[k]] = found[k]
+            if found[k] < 0:
+                waiting[count] = waiting[k]
+                count += 1

@@ -1,0 +1,136 @@
+"""A texture's model: the mean and covariance of its textons, kept as sums so that models add."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gabor_legion.jit import kernel
+
+_PRIOR_CELLS = 1000
+"""The weight of the pooled covariance in each model's own."""
+_TAILS = 20
+"""The degrees of freedom of the Student distribution, which forgives the odd texton."""
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """One row for each model. All float32."""
+
+    count: np.ndarray
+    total: np.ndarray
+    """The sum of x."""
+    products: np.ndarray
+    """The sum of x x^T."""
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray, members: Sequence[np.ndarray]) -> Self:
+        """A model of each list of `members`, which index the rows of `vectors`."""
+        count = np.array([len(rows) for rows in members], np.float32)
+        total = np.empty((len(members), vectors.shape[1]), np.float32)
+        products = np.empty((*total.shape, vectors.shape[1]), np.float32)
+        for model, rows in enumerate(members):
+            own = vectors.take(rows, axis=0)
+            total[model], products[model] = np.ones(len(own), np.float32) @ own, own.T @ own
+        return cls(count, total, products)
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate(each) for each in zip(*(p._sums for p in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    def __getitem__(self, models: np.ndarray) -> Self:
+        return type(self)(*(each[models] for each in self._sums))
+
+    def joined(self, into: np.ndarray) -> Self:
+        """Model k becomes a part of model `into[k]`."""
+        return type(self)(*(add_rows(each, into) for each in self._sums))
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return self.total / self.count[:, None]
+
+    @cached_property
+    def scatter(self) -> np.ndarray:
+        return self.products - self.total[:, :, None] * self.mean[:, None, :]
+
+    @cached_property
+    def pooled(self) -> np.ndarray:
+        """The covariance within the models, all together."""
+        return self.scatter.sum(axis=0) / self.count.sum()
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """Each model's own, drawn towards the pooled one as far as its cells are few."""
+        weight = (self.count + _PRIOR_CELLS)[:, None, None]
+        return (self.scatter + _PRIOR_CELLS * self.pooled) / weight
+
+    def costs(
+        self, vectors: np.ndarray, candidates: Sequence[np.ndarray], *, noise: float
+    ) -> list[np.ndarray]:
+        """For each model, the negative log-likelihood of its `candidates` among the `vectors`."""
+        size = vectors.shape[1]
+        whiteners, log_spreads = whiten(self.covariance, np.full(size, noise, np.float32))
+        costs = []
+        for rows, mean, whitener, log_spread in zip(
+            candidates, self.mean, whiteners, log_spreads, strict=True
+        ):
+            white = whitener @ vectors.take(rows, axis=0).T
+            white -= (whitener @ mean)[:, None]
+            distance = np.einsum("ij,ij->j", white, white)
+            costs.append((_TAILS + size) / 2 * np.log(_TAILS + distance) + log_spread)
+        return costs
+
+    @property
+    def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.count, self.total, self.products
+
+
+def add_rows(array: np.ndarray, into: np.ndarray) -> np.ndarray:
+    """Sum the rows that go `into` the same place."""
+    sums = np.zeros((into.max(initial=-1) + 1, *array.shape[1:]), np.float32)
+    if array.size:
+        rows = np.ascontiguousarray(array, np.float32).reshape(len(array), -1)
+        _add_rows(rows, into.astype(np.intp), sums.reshape(len(sums), -1))
+    return sums
+
+
+def whiten(covariances: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each C + diag(floor), a W with W C W^T = I, and half the logarithm of its determinant."""
+    whiteners = np.zeros(covariances.shape, np.float32)
+    _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floor, whiteners)
+    return whiteners, -np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+
+
+@kernel
+def _add_rows(rows: np.ndarray, into: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(into.size):
+        source, target = rows[row], sums[into[row]]
+        for k in range(source.size):
+            target[k] += source[k]
+
+
+@kernel
+def _inverse_cholesky(covariances: np.ndarray, floor: np.ndarray, whiteners: np.ndarray) -> None:
+    """Gram-Schmidt in the metric C. Unlike LAPACK's, it shrugs off rounding in a flat area."""
+    size = floor.size
+    for model in range(len(covariances)):
+        covariance, whitener = covariances[model], whiteners[model]
+        for i in range(size):
+            row, column = whitener[i], covariance[i]
+            rest = column[i]
+            for j in range(i):
+                earlier, overlap = whitener[j], np.float32(0)
+                for k in range(size):
+                    overlap += earlier[k] * column[k]
+                for k in range(size):
+                    row[k] -= overlap * earlier[k]
+                rest -= overlap * overlap
+            row[i] = 1
+            scale = np.float32(1) / np.sqrt(max(rest, np.float32(0)) + floor[i])
+            for k in range(size):
+                row[k] *= scale

@@ -1,0 +1,40 @@
+"""Which entries of a texton mean what."""
+
+from typing import NamedTuple
+
+SPOT_SIGMAS = (0.7, 1.5, 3.0, 6.0)
+"""The lightness's centre-surround bands end at these sigmas, in pixels."""
+TINT_SIGMAS = (1.0, 3.0)
+
+
+class Layout(NamedTuple):
+    """In order: log Gabor magnitudes, log spots, log tint contrasts, lightness, tints."""
+
+    frequencies: int
+    angles: int
+    tints: int
+
+    @property
+    def gabor(self) -> slice:
+        return slice(0, self.frequencies * self.angles)
+
+    @property
+    def spots(self) -> slice:
+        """On-centre and off-centre in turn, from fine to coarse."""
+        return slice(self.gabor.stop, self.gabor.stop + 2 * len(SPOT_SIGMAS))
+
+    @property
+    def tint_contrast(self) -> slice:
+        return slice(self.spots.stop, self.spots.stop + self.tints * len(TINT_SIGMAS))
+
+    @property
+    def lightness(self) -> int:
+        return self.tint_contrast.stop
+
+    @property
+    def tint(self) -> slice:
+        return slice(self.lightness + 1, self.size)
+
+    @property
+    def size(self) -> int:
+        return self.lightness + 1 + self.tints

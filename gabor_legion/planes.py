@@ -1,0 +1,136 @@
+"""From stored values to the planes that are filtered: lightness first, then tints."""
+
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from gabor_legion.errors import InputError
+from gabor_legion.result import Pixels
+
+MAX_PLANES = 8
+"""More bands than this are reduced to their principal components."""
+
+_OPPONENTS = np.array([[0.3, 1, 0.5], [0.55, -1, 0.5], [0.15, 0, -1]])
+"""From red, green and blue to lightness, red against green, and yellow against blue."""
+_NO_TINT = 1e-4
+"""A tint with less than this share of the variance is rounding, as in grey saved as colour."""
+_GLARE = 10
+"""Values end this many times their usual range beyond it."""
+
+
+class Levels(Struct, frozen=True):
+    """The statistics of each band. A grey image counts as three equal bands."""
+
+    mean: list[float]
+    covariance: list[list[float]]
+    low: list[float]
+    high: list[float]
+
+    @property
+    def magnitude(self) -> float:
+        """The root mean square of the values."""
+        return float(np.sqrt(np.mean(np.square(self.mean) + np.diag(self.covariance))))
+
+    @property
+    def is_colour(self) -> bool:
+        return len(self.mean) == 3
+
+    def times(self, factor: float) -> Self:
+        """The levels of the same image with every value multiplied."""
+        powers = [(self.mean, 1), (self.covariance, 2), (self.low, 1), (self.high, 1)]
+        return type(self)(*(np.multiply(each, factor**power).tolist() for each, power in powers))
+
+    def mixture(self) -> np.ndarray:
+        """The weights (bands, planes) that give planes with a total variance of 1."""
+        covariance = np.array(self.covariance)
+        weights = _OPPONENTS if self.is_colour else _components(covariance)
+        variance = np.einsum("bp,bc,cp->p", weights, covariance, weights)
+        if variance[1:].sum() <= _NO_TINT * variance.sum():
+            weights, variance = weights[:, :1], variance[:1]
+        return weights / np.sqrt(variance.sum() or 1)
+
+    def planes(
+        self, pixels: np.ndarray, mask: np.ndarray | None, *, count: int | None = None
+    ) -> np.ndarray:
+        """float32, shaped (planes, rows, columns), without hot pixels and with gaps filled."""
+        weights = self.mixture()[:, :count]
+        mean, low, high = (np.array(each) for each in (self.mean, self.low, self.high))
+        if mask is not None:
+            pixels = _mirror_into_gaps(pixels, mask)
+        unit = _full_scale(pixels.dtype)
+        bands = np.moveaxis(pixels, 2, 0).astype("f4" if pixels.itemsize <= 2 else "f8", order="C")
+        for band, bottom, top in zip(bands, low * unit, high * unit, strict=False):
+            _tame(band, bottom, top)
+        if len(bands) == 1:
+            mean, weights = weights[:, 0] @ mean / weights[:, :1].sum(0), weights.sum(0)[None]
+        bands -= (mean * unit).astype(bands.dtype)[:, None, None]
+        weights = (weights.T / unit).astype(bands.dtype)
+        return np.tensordot(weights, bands, 1).astype(np.float32, copy=False)
+
+
+def checked(array: np.ndarray, mask: np.ndarray | None) -> Pixels:
+    """Any array as (rows, columns, bands), and where it has data; None is everywhere."""
+    pixels = np.asarray(array)
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "buif":
+        raise InputError(
+            f"the image is {pixels.dtype} of shape {pixels.shape}. "
+            "Give real numbers shaped (rows, columns) or (rows, columns, bands)."
+        )
+    if mask is not None and np.shape(mask) != pixels.shape[:2]:
+        raise InputError(f"the mask is shaped {np.shape(mask)}, the image {pixels.shape[:2]}.")
+    pixels = np.atleast_3d(pixels)
+    has_data = np.ones(pixels.shape[:2], bool) if mask is None else np.array(mask, bool)
+    if np.ma.is_masked(array):
+        has_data &= ~np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
+    if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+        has_data &= finite.all(axis=2)
+    return pixels, None if has_data.all() else has_data
+
+
+def as_fractions(values: np.ndarray) -> np.ndarray:
+    """float64, in which an 8-bit image and its 16-bit copy are equal."""
+    return values.astype(float) / _full_scale(values.dtype)
+
+
+def _full_scale(dtype: np.dtype) -> int:
+    return np.iinfo(dtype).max if dtype.kind == "u" and dtype.itemsize <= 2 else 1
+
+
+def _components(covariance: np.ndarray) -> np.ndarray:
+    """The mean of the standardised bands, then the principal components of what is left."""
+    spread = np.sqrt(np.diag(covariance))
+    inverse = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
+    even = np.full(len(spread), len(spread) ** -0.5)
+    rest = np.linalg.svd(even[None])[2][1:].T
+    correlation = covariance * np.outer(inverse, inverse)
+    tints = rest @ np.linalg.eigh(rest.T @ correlation @ rest)[1][:, ::-1][:, : MAX_PLANES - 1]
+    tints *= np.sign(tints[np.abs(tints).argmax(axis=0), np.arange(tints.shape[1])])
+    return np.column_stack([even, tints]) * inverse[:, None]
+
+
+def _tame(band: np.ndarray, low: float, high: float) -> None:
+    """Replace values far outside the usual range by the median of their neighbourhood."""
+    span = high - low
+    bottom, top = low - span / 2, high + span / 2
+    if bottom <= float(band.min()) and float(band.max()) <= top:
+        return
+    where = np.nonzero((band < bottom) | (band > top))
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(band, 1, "reflect"), (3, 3))
+    medians = np.sort(around[where].reshape(-1, 9))[:, 4]
+    band[where] = np.clip(medians, low - _GLARE * span, high + _GLARE * span)
+
+
+def _mirror_into_gaps(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Continue the texture into each gap, since a flat filling would leave a rim around it."""
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(~mask, return_distances=False, return_indices=True)
+    gap = np.nonzero(~mask)
+    mirrored = tuple(
+        np.clip(2 * near[gap] - here, 0, length - 1)
+        for near, here, length in zip(nearest, gap, mask.shape, strict=True)
+    )
+    filled = pixels.copy()
+    filled[gap] = pixels[tuple(near[mirrored] for near in nearest)]
+    return filled
