@@ -25,6 +25,7 @@ class Textons:
     vectors: np.ndarray
     """float32, shaped (rows, columns, entries): a texton for each cell."""
     layout: Layout
+    has_data: np.ndarray
     magnitudes: np.ndarray
     """Each filter's mean magnitude in each cell, shaped (filters, rows, columns)."""
     fine: np.ndarray
@@ -33,15 +34,15 @@ class Textons:
 
 def make_textons(
     planes: np.ndarray,
+    filtered: np.ndarray,
     cells: tuple[slice, slice],
+    has_data: np.ndarray,
     bank: GaborBank,
     config: TextonsConfig,
-    *,
-    filtered: int,
 ) -> Textons:
-    """The textons of some `cells` of the planes. The first `filtered` planes meet the bank."""
+    """The textons of some `cells` of the planes, of which those `filtered` meet the bank."""
     cell = config.cell
-    spectra = [np.fft.fft2(plane, norm="forward") for plane in planes[:filtered]]
+    spectra = [np.fft.fft2(plane, norm="forward") for plane in filtered]
     sampled = [_over_planes([sampled_magnitudes(s, g, cell) for s in spectra]) for g in bank.filters]
     rows = planes.shape[1] // cell
     magnitudes = np.stack([pool(each, len(each) // rows)[cells] for each in sampled])
@@ -63,7 +64,8 @@ def make_textons(
         entries = np.stack([blur(entry, config.pooling / cell) for entry in entries])
     layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(planes) - 1)
     fine = _fine_textons(planes, sampled, cells, cell)
-    return Textons(np.ascontiguousarray(np.moveaxis(entries, 0, 2)), layout, magnitudes, fine)
+    vectors = np.ascontiguousarray(np.moveaxis(entries, 0, 2))
+    return Textons(vectors, layout, has_data, magnitudes, fine)
 
 
 def _over_planes(magnitudes: list[np.ndarray]) -> np.ndarray:

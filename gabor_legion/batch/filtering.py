@@ -13,7 +13,7 @@ from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.io.page import Page
 from gabor_legion.io.writing import StackWriter
-from gabor_legion.large.grid import grow, windows
+from gabor_legion.windows import grow, windows
 from gabor_legion.report.sheets import Thumbnails, contact_sheet
 from gabor_legion.result import Window
 

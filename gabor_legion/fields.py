@@ -1,0 +1,129 @@
+"""Fields: the parts in which an image is looked at. They depend on its size, never on memory."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+from typing import Self
+
+import numpy as np
+from PIL import Image
+
+from gabor_legion.config import Config
+from gabor_legion.gabor import GaborBank
+from gabor_legion.gauge import Gauge
+from gabor_legion.grids import pad_to_multiple
+from gabor_legion.planes import checked
+from gabor_legion.result import Source, Window
+from gabor_legion.textons import Textons, make_textons
+from gabor_legion.windows import grow, windows, within
+
+SIDE = 136
+"""The most cells along a field's side, unless the whole image is hardly longer."""
+_WHOLE = 176
+_OVERLAP = 6
+"""Fields see this many cells of their neighbours, so that borders run on across seams."""
+_SUPPORT = 0.6
+"""The share of the widest kernel's radius that is read around a field: 2.1 sigmas."""
+_READ = 2048
+
+
+@dataclass(frozen=True)
+class Field:
+    """A window of an image's grid of cells."""
+
+    source: Source
+    gauge: Gauge
+    config: Config
+    cells: Window
+
+    @classmethod
+    def cover(cls, source: Source, gauge: Gauge, config: Config) -> list[Self]:
+        """Fields of about equal size, in row-major order."""
+        rows, columns = map(_split, cls(source, gauge, config, np.s_[:, :]).grid)
+        return [cls(source, gauge, config, (row, column)) for row in rows for column in columns]
+
+    @property
+    def step(self) -> int:
+        """A cell's side in the image's own pixels."""
+        return max(round(self.config.textons.cell * self.gauge.scale), 1)
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The whole image's rows and columns of cells."""
+        rows, columns = self.source.shape
+        return math.ceil(rows / self.step), math.ceil(columns / self.step)
+
+    @property
+    def seen(self) -> Window:
+        """The field's cells with the overlap."""
+        return grow(self.cells, _OVERLAP, self.grid)[0]
+
+    @property
+    def own(self) -> Window:
+        """The place of the field's cells among those seen."""
+        return within(self.cells, self.seen)
+
+    @cached_property
+    def textons(self) -> Textons | None:
+        """Those of the cells seen, or None if the field has no data."""
+        cell, bank = self.config.textons.cell, GaborBank.from_config(self.config.bank)
+        halo = math.ceil(_SUPPORT * bank.halo / cell)
+        read, seen = grow(self.seen, halo, self.grid)
+        planes, has_data = self._planes(read)
+        if not has_data[within(self.cells, read)].any():
+            return None
+        before = [halo - axis.start for axis in seen]
+        sides = [_quick_length(axis.stop - axis.start + 2 * halo) for axis in seen]
+        margins = [
+            (first * cell, (side - first) * cell - length)
+            for first, side, length in zip(before, sides, planes.shape[1:], strict=True)
+        ]
+        planes = np.pad(planes, [(0, 0), *margins], "symmetric")
+        rows, columns = (slice(halo, halo + axis.stop - axis.start) for axis in seen)
+        filtered = planes[:1] if self.gauge.levels.is_colour else planes
+        return make_textons(
+            planes, filtered, (rows, columns), has_data[seen], bank, self.config.textons
+        )
+
+    def _planes(self, cells: Window) -> tuple[np.ndarray, np.ndarray]:
+        """The planes of these cells at the filters' scale, and which cells have data."""
+        cell, step, levels = self.config.textons.cell, self.step, self.gauge.levels
+        shape = cells[0].stop - cells[0].start, cells[1].stop - cells[1].start
+        planes = np.zeros((levels.mixture().shape[1], shape[0] * cell, shape[1] * cell), np.float32)
+        has_data = np.zeros(shape, bool)
+        for part in windows(shape, math.ceil(_READ / step)):  # A coarse field is many pixels.
+            rows, columns = (
+                slice((origin.start + axis.start) * step, min((origin.start + axis.stop) * step, end))
+                for origin, axis, end in zip(cells, part, self.source.shape, strict=True)
+            )
+            pixels, mask = checked(*self.source.read((rows, columns)))
+            has_data[part] = True if mask is None else _any_in_cell(mask, step)
+            if has_data[part].any():
+                place = tuple(slice(axis.start * cell, axis.stop * cell) for axis in part)
+                for target, plane in zip(planes, levels.planes(pixels, mask), strict=True):
+                    target[place] = _resized(pad_to_multiple(plane, step), cell / step)
+        return planes, has_data
+
+
+def _split(length: int) -> list[slice]:
+    parts = 1 if length <= _WHOLE else math.ceil(length / SIDE)
+    return [slice(*ends) for ends in pairwise(length * k // parts for k in range(parts + 1))]
+
+
+def _quick_length(least: int) -> int:
+    """The next length with no prime factor above 7, which an FFT is quick at."""
+    return next(length for length in count(least) if 210**12 % length == 0)
+
+
+def _any_in_cell(mask: np.ndarray, step: int) -> np.ndarray:
+    padded = pad_to_multiple(mask, step)
+    return padded.reshape(len(padded) // step, step, -1, step).any(axis=(1, 3))
+
+
+def _resized(plane: np.ndarray, factor: float) -> np.ndarray:
+    if factor == 1:
+        return plane
+    size = round(plane.shape[1] * factor), round(plane.shape[0] * factor)
+    method = Image.Resampling.BOX if factor < 1 else Image.Resampling.BICUBIC
+    return np.asarray(Image.fromarray(plane).resize(size, method))
