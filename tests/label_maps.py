@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage.measure import label
 
 from gabor_legion.measure import Tally
+from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Regions
 
 
@@ -34,3 +35,10 @@ def measure(labels, tile=None, *, regions=None, name="image", summary=None, **un
     for window in windows(labels.shape, tile):
         tally.add(window, labels[window])
     return tally.result(name, summary or {})
+
+
+def preview_of(labels, pixels, tile=None):
+    preview = Preview(regions_of(labels), labels.shape)
+    for window in windows(labels.shape, tile):
+        preview.add(window, labels[window], pixels[window], None)
+    return preview

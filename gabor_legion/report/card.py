@@ -1,6 +1,7 @@
 """One small picture per image, from which the report cuts all that it shows.
 
-The top holds two squares, the image and its overlay. Rows of class patches follow.
+The top holds two squares, the image and its overlay. Rows of class patches follow. The page's
+style sheet knows these proportions, but not the size.
 """
 
 import numpy as np
@@ -11,9 +12,9 @@ from gabor_legion.measure import Measurements
 from gabor_legion.report.overlay import Preview
 from gabor_legion.summary import Source
 
-_PANEL = 384
-_PATCH = 96
-_PATCHES_PER_ROW = 2 * _PANEL // _PATCH
+_PANEL_SIDES = 256, 512
+_PATCHES_PER_PANEL = 4
+_PATCHES_PER_ROW = 2 * _PATCHES_PER_PANEL
 _MOST_PATCHES = 4 * _PATCHES_PER_ROW
 _SMALLEST_PATCH = 24
 _SEARCH_GRID = 96
@@ -24,23 +25,24 @@ def patch_places(shares: dict[int, float]) -> dict[int, tuple[int, int]]:
     """The column and row, counted in patches, of each pictured class, the largest first."""
     largest = sorted(shares, key=lambda k: -shares[k])[:_MOST_PATCHES]
     return {
-        k: (i % _PATCHES_PER_ROW, _PANEL // _PATCH + i // _PATCHES_PER_ROW)
+        k: (i % _PATCHES_PER_ROW, _PATCHES_PER_PANEL + i // _PATCHES_PER_ROW)
         for i, k in enumerate(largest)
     }
 
 
 def draw_card(preview: Preview, source: Source, measured: Measurements) -> Image.Image:
     """Patches are read from `source`, since a reduced preview has lost the texture."""
-    places = patch_places(measured.shares)
-    height = max(((row + 1) * _PATCH for _, row in places.values()), default=_PANEL)
-    card = Image.new("RGB", (2 * _PANEL, height), _BACKDROP)
+    unit = int(np.clip(max(source.shape), *_PANEL_SIDES)) // _PATCHES_PER_PANEL
+    panel, places = unit * _PATCHES_PER_PANEL, patch_places(measured.shares)
+    height = max(((row + 1) * unit for _, row in places.values()), default=panel)
+    card = Image.new("RGB", (2 * panel, height), _BACKDROP)
 
-    width, height = (max(side * _PANEL // max(source.shape), 1) for side in source.shape[::-1])
+    width, height = (max(side * panel // max(source.shape), 1) for side in source.shape[::-1])
     picture = preview.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
     labels = Image.fromarray(preview.labels).resize(picture.size, Image.Resampling.NEAREST)
-    left, top = (_PANEL - width) // 2, (_PANEL - height) // 2
+    left, top = (panel - width) // 2, (panel - height) // 2
     card.paste(picture, (left, top))
-    card.paste(preview.tint(picture, np.asarray(labels)), (_PANEL + left, top))
+    card.paste(preview.tint(picture, np.asarray(labels)), (panel + left, top))
 
     step = -(-max(preview.labels.shape) // _SEARCH_GRID)
     classes = preview.regions.texture[preview.labels[::step, ::step]]
@@ -52,10 +54,10 @@ def draw_card(preview: Preview, source: Source, measured: Measurements) -> Image
             centre = np.array(np.unravel_index(inside.argmax(), inside.shape)) * spacing
         else:
             centre = _centroid(measured, k)
-        side = int(np.clip(2 * (inside.max() - 1) * spacing, _SMALLEST_PATCH, _PATCH))
+        side = int(np.clip(2 * (inside.max() - 1) * spacing, _SMALLEST_PATCH, unit))
         rows, columns = (_span(*axis, side) for axis in zip(centre, source.shape, strict=True))
         patch = preview.stretch(*visible(*source.read((rows, columns))))
-        card.paste(ImageOps.fit(patch, (_PATCH, _PATCH)), (column * _PATCH, row * _PATCH))
+        card.paste(ImageOps.fit(patch, (unit, unit)), (column * unit, row * unit))
     return card
 
 

@@ -17,6 +17,8 @@ from gabor_legion.report.palette import colours
 
 _EXAMPLES = 3
 """Sample patches shown for each shared class."""
+_BADGE_BIAS = 2.0
+"""Wider than the fences of `outliers`, since nobody asked: only plainly odd images are marked."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def write_report(
     """`class_names` is given when all images share their classes; `tables` are files to link."""
     images = [_keep(entry) for entry in entries]
     if len(images) >= FEWEST_IMAGES:
-        for odd in find_odd([image.measured.summary for image in images], bias=1.5)[1]:
+        for odd in find_odd([image.measured.summary for image in images], _BADGE_BIAS)[1]:
             images[odd.index].oddness, images[odd.index].reason = odd.score, odd.reason
     pictured = max((k for image in images for k in image.patches), default=0)
     page = _environment().get_template("report.html")

@@ -24,11 +24,6 @@ function view(index) {
   const card = shown[viewed].node.cloneNode(true);
   card.querySelector(".picture").disabled = true;
   byId("viewed").replaceChildren(card);
-  const phases = card.querySelector("[data-kind=phases]");
-  if (phases) {
-    const sheet = { src: phases.href, alt: "Phase sheet", className: "phases panel" };
-    byId("viewed").append(Object.assign(new Image(), sheet));
-  }
   if (!byId("viewer").open) byId("viewer").showModal();
 }
 

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from gabor_legion.io.page import InMemory
+from gabor_legion.report.card import draw_card, patch_places
+from tests.label_maps import measure, preview_of
+
+
+def patches(labels):
+    """The card's patch for each class, where a pixel's grey shows its class."""
+    pixels, measured = labels * 100.0, measure(labels)
+    card = np.asarray(draw_card(preview_of(labels, pixels), InMemory(pixels, None), measured))
+    unit = card.shape[1] // 8
+    places = patch_places(measured.shares).items()
+    return {k: card[y * unit :, x * unit :, 0][:unit, :unit] for k, (x, y) in places}
+
+
+def test_a_patch_lies_wholly_inside_its_class():
+    y, x = np.mgrid[:300, :400]
+    rings = np.digitize(np.hypot(y - 150, x - 150), [0, 40, 110])
+    greys = {k: np.unique(patch).tolist() for k, patch in patches(rings).items()}
+    assert greys == {1: [0], 2: [127], 3: [255]}
+
+
+def test_a_speck_of_a_class_is_found():
+    labels = np.ones((900, 900), int)
+    labels[401:404, 701:704] = 2
+    speck = patches(labels)[2]
+    assert speck[len(speck) // 2, len(speck) // 2] > 200
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (700, 2)])
+def test_thin_images_and_those_without_data(shape):
+    assert list(patches(np.ones(shape, int))) == [1]
+    assert patches(np.zeros(shape, int)) == {}

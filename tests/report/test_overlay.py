@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from gabor_legion.report import overlay
+from gabor_legion.report.palette import colours
+from tests.label_maps import blobs, preview_of
+
+LABELS = blobs(0)
+PIXELS = np.random.default_rng(0).integers(0, 256, LABELS.shape, np.uint8)
+
+
+def drawn(*arguments, **options):
+    return np.asarray(preview_of(*arguments, **options).overlay()).astype(int)
+
+
+def test_regions_are_tinted_by_class_and_parted_by_a_white_line():
+    picture = drawn(np.repeat([[1] * 4 + [2] * 4], 3, axis=0), np.full((3, 8), 7))
+    np.testing.assert_allclose(picture[1, [0, 7]], 0.62 * 127 + 0.38 * colours(2)[1:], atol=1.5)
+    assert (picture == 255).all(axis=(0, 2)).tolist() == [False] * 3 + [True] + [False] * 4
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [PIXELS.astype(np.uint16) * 16, PIXELS * 1e-9 - 5e-8, PIXELS + 1e9, np.dstack([PIXELS] * 5)],
+)
+def test_range_type_and_bands_do_not_matter(stored):
+    assert np.abs(drawn(LABELS, stored) - drawn(LABELS, PIXELS)).max() <= 1
+
+
+def test_no_data_is_black_and_a_hot_pixel_does_not_darken_the_rest():
+    pixels = np.where(LABELS == 0, np.nan, PIXELS)
+    pixels[tuple(np.argwhere(LABELS)[0])] = 1e30
+    picture = drawn(LABELS, pixels)
+    assert not picture[LABELS == 0].any()
+    assert np.abs(picture - drawn(LABELS, PIXELS))[LABELS > 0].mean() < 1
+
+
+def test_specks_on_a_flat_ground_are_shown():
+    pixels = np.zeros((64, 64))
+    pixels[9, 9] = 3
+    picture = drawn(np.ones((64, 64), int), pixels)
+    assert (picture[9, 9] > picture[0, 0] + 50).all()
+
+
+@pytest.mark.parametrize(("largest", "size"), [(100, (60, 80)), (30, (20, 27))])
+def test_tiles_give_the_same_picture_within_the_largest_side(monkeypatch, largest, size):
+    monkeypatch.setattr(overlay, "LARGEST_SIDE", largest)
+    whole = drawn(LABELS, PIXELS)
+    assert whole.shape[:2] == size
+    np.testing.assert_array_equal(drawn(LABELS, PIXELS, tile=17), whole)
