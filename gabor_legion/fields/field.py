@@ -13,10 +13,11 @@ from gabor_legion.config import Config
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple
+from gabor_legion.links.competition import Rules
 from gabor_legion.planes import checked
 from gabor_legion.result import Source, Window
-from gabor_legion.textons import Textons, make_textons
-from gabor_legion.windows import grow, windows, within
+from gabor_legion.textons import Textons, make_textons, square_side
+from gabor_legion.windows import grow, magnified, windows, within
 
 SIDE = 136
 """The most cells along a field's side, unless the whole image is hardly longer."""
@@ -26,6 +27,8 @@ _OVERLAP = 6
 _SUPPORT = 0.6
 """The share of the widest kernel's radius that is read around a field: 2.1 sigmas."""
 _READ = 2048
+_LEAST_SHARE = 25
+"""In a tiny image, one part in this many is enough for a region."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +39,23 @@ class Field:
     gauge: Gauge
     config: Config
     cells: Window
+    keeps: bool = False
+    """Whether to keep the textons for the second look, which trades memory for time."""
 
     @classmethod
-    def cover(cls, source: Source, gauge: Gauge, config: Config) -> list[Self]:
+    def cover(cls, source: Source, gauge: Gauge, config: Config, *, keep: bool = False) -> list[Self]:
         """Fields of about equal size, in row-major order."""
         rows, columns = map(_split, cls(source, gauge, config, np.s_[:, :]).grid)
-        return [cls(source, gauge, config, (row, column)) for row in rows for column in columns]
+        return [cls(source, gauge, config, (row, column), keep) for row in rows for column in columns]
 
     @property
     def step(self) -> int:
         """A cell's side in the image's own pixels."""
         return max(round(self.config.textons.cell * self.gauge.scale), 1)
+
+    @property
+    def squares_per_cell(self) -> int:
+        return self.config.textons.cell // square_side(self.config.textons.cell)
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -64,9 +73,22 @@ class Field:
         """The place of the field's cells among those seen."""
         return within(self.cells, self.seen)
 
-    @cached_property
+    @property
+    def least(self) -> float:
+        """The fewest cells that make a region."""
+        if self.config.links.min_area:
+            return self.config.links.min_area / self.step**2
+        return min(Rules().least, math.prod(self.grid) / _LEAST_SHARE)
+
     def textons(self) -> Textons | None:
         """Those of the cells seen, or None if the field has no data."""
+        return self._kept if self.keeps else self._make_textons()
+
+    @cached_property
+    def _kept(self) -> Textons | None:
+        return self._make_textons()
+
+    def _make_textons(self) -> Textons | None:
         cell, bank = self.config.textons.cell, GaborBank.from_config(self.config.bank)
         halo = math.ceil(_SUPPORT * bank.halo / cell)
         read, seen = grow(self.seen, halo, self.grid)
@@ -100,7 +122,7 @@ class Field:
             pixels, mask = checked(*self.source.read((rows, columns)))
             has_data[part] = True if mask is None else _any_in_cell(mask, step)
             if has_data[part].any():
-                place = tuple(slice(axis.start * cell, axis.stop * cell) for axis in part)
+                place = magnified(part, cell)
                 for target, plane in zip(planes, levels.planes(pixels, mask), strict=True):
                     target[place] = _resized(pad_to_multiple(plane, step), cell / step)
         return planes, has_data
