@@ -1,7 +1,8 @@
 """The levels and the texture size of an image, which make the result independent of both."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,15 @@ from msgspec import Struct, structs
 
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.grids import blur, pool
-from gabor_legion.planes import Levels, as_fractions
-from gabor_legion.result import Pixels
+from gabor_legion.planes import Levels, as_fractions, checked
+from gabor_legion.result import Pixels, Source
+from gabor_legion.windows import windows
 
-_SAMPLE = 16_384
+_PARTS, _PART_SIDE = 24, 1024
+"""A large image is judged by this many squares."""
+_GOLDEN_RATIO = 1.618034
+_SAMPLE, _FEWEST = 16_384, 512
+"""How many pixels give the levels: in all, and at least from each square."""
 _TAIL = 0.002
 """The share of values at each end that may be hot or dead pixels."""
 _OTHER_UNITS = 8
@@ -35,14 +41,15 @@ class Gauge(Struct, frozen=True):
     """How many pixels of the image make one pixel for the filters."""
 
     @classmethod
-    def of(cls, samples: Iterable[Pixels], shape: tuple[int, int], scale: float | None) -> Self:
-        """Measure parts of an image of this `shape`. A `scale` of None is found."""
+    def of(cls, source: Source, scale: float | None) -> Self:
+        """Measure an image. A `scale` of None is found."""
         values, contrast = [], np.zeros(_OCTAVES)
-        limit = math.sqrt(math.prod(shape)) / _LEAST_SIDE
-        for pixels, mask in samples:
-            values.append(_some_values(pixels, mask))
+        limit = math.sqrt(math.prod(source.shape)) / _LEAST_SIDE
+        step = min(math.prod(source.shape), _PARTS * _PART_SIDE**2) // _SAMPLE + 1
+        for pixels, mask in islice(_parts_with_data(source), _PARTS):
+            values.append(_some_values(pixels, mask, step))
             if scale is None and limit >= 2:
-                contrast += _contrast_by_octave(pixels, mask, _levels(values[-1]))
+                contrast += len(values[-1]) * _contrast_by_octave(pixels, mask, _levels(values[-1]))
         if not values:
             raise InputError("no pixel has data: all are transparent, masked or not a number.")
         return cls(_levels(np.concatenate(values)), scale or _scale(contrast, limit))
@@ -82,19 +89,28 @@ class Gauge(Struct, frozen=True):
         return structs.replace(self, levels=self.levels.times(factor))
 
 
+def _parts_with_data(source: Source) -> Iterator[Pixels]:
+    """In an order that scatters the first few over the image."""
+    parts = windows(source.shape, _PART_SIDE)
+    for index in np.argsort(np.arange(len(parts)) * _GOLDEN_RATIO % 1):
+        pixels, mask = checked(*source.read(parts[index]))
+        if mask is None or mask.any():
+            yield pixels, mask
+
+
 def _same_units(one: Levels, other: Levels) -> bool:
     least, most = sorted([one.magnitude, other.magnitude])
     return most <= _OTHER_UNITS * least or least == 0
 
 
-def _some_values(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    """An even sample of the pixels with data, shaped (pixels, bands); grey fills three bands."""
-    rows, columns, bands = pixels.shape
+def _some_values(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.ndarray:
+    """About every `step`th of the pixels with data, shaped (pixels, bands); grey fills three bands."""
+    _, columns, bands = pixels.shape
     # A step that is coprime to the width cannot fall in line with vertical stripes.
-    step = max((rows * columns if mask is None else int(mask.sum())) // _SAMPLE, 1)
     while math.gcd(step, columns) > 1:
         step += 1
-    values = (pixels.reshape(-1, bands) if mask is None else pixels[mask])[::step]
+    values = pixels.reshape(-1, bands) if mask is None else pixels[mask]
+    values = values[:: min(step, len(values) // _FEWEST + 1)]
     return np.repeat(as_fractions(values), 3 if bands == 1 else 1, axis=1)
 
 
@@ -106,7 +122,9 @@ def _levels(values: np.ndarray) -> Levels:
         low, high = ordered[:, 0], ordered[:, -1]
     usual = np.clip(values, low, high) - low
     covariance = np.cov(usual, rowvar=False, bias=True)
-    return Levels((low + usual.mean(axis=0)).tolist(), *(a.tolist() for a in (covariance, low, high)))
+    return Levels(
+        (low + usual.mean(axis=0)).tolist(), *(a.tolist() for a in (covariance, low, high))
+    )
 
 
 def _contrast_by_octave(pixels: np.ndarray, mask: np.ndarray | None, levels: Levels) -> np.ndarray:
@@ -123,7 +141,9 @@ def _contrast_by_octave(pixels: np.ndarray, mask: np.ndarray | None, levels: Lev
 
 def _scale(contrast: np.ndarray, limit: float) -> float:
     """By how much the image is magnified beyond its finest detail."""
-    ratios = np.divide(contrast[:-1], contrast[1:], out=np.ones(_OCTAVES - 1), where=contrast[1:] > 0)
+    ratios = np.divide(
+        contrast[:-1], contrast[1:], out=np.ones(_OCTAVES - 1), where=contrast[1:] > 0
+    )
     octave = max(np.flatnonzero(ratios[:3] < _EMPTY), default=0)
     if ratios[octave] >= _SHARP:
         return 1.0

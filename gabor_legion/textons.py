@@ -10,6 +10,7 @@ from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.grids import blur, pool
 from gabor_legion.models.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
+from gabor_legion.windows import magnified
 
 _FLOOR = 0.02
 """Added inside each logarithm, as a share of the image's contrast: fainter is just smooth."""
@@ -43,7 +44,9 @@ def make_textons(
     """The textons of some `cells` of the planes, of which those `filtered` meet the bank."""
     cell = config.cell
     spectra = [np.fft.fft2(plane, norm="forward") for plane in filtered]
-    sampled = [_over_planes([sampled_magnitudes(s, g, cell) for s in spectra]) for g in bank.filters]
+    sampled = [
+        _over_planes([sampled_magnitudes(s, g, cell) for s in spectra]) for g in bank.filters
+    ]
     rows = planes.shape[1] // cell
     magnitudes = np.stack([pool(each, len(each) // rows)[cells] for each in sampled])
 
@@ -51,7 +54,9 @@ def make_textons(
     if config.orientation == "ignore":
         gabor = _along_and_across(gabor, bank)
     spots = [part[cells] for band in _bands(planes[0], SPOT_SIGMAS) for part in _on_off(band, cell)]
-    tints = [pool(np.abs(b), cell)[cells] for plane in planes[1:] for b in _bands(plane, TINT_SIGMAS)]
+    tints = [
+        pool(np.abs(b), cell)[cells] for plane in planes[1:] for b in _bands(plane, TINT_SIGMAS)
+    ]
     entries = np.stack(
         [
             *np.log(gabor + np.float32(_FLOOR)),
@@ -66,6 +71,11 @@ def make_textons(
     fine = _fine_textons(planes, sampled, cells, cell)
     vectors = np.ascontiguousarray(np.moveaxis(entries, 0, 2))
     return Textons(vectors, layout, has_data, magnitudes, fine)
+
+
+def square_side(cell: int) -> int:
+    """The side of the squares that have fine textons."""
+    return 1 if cell % 2 else 2
 
 
 def _over_planes(magnitudes: list[np.ndarray]) -> np.ndarray:
@@ -100,12 +110,14 @@ def _fine_textons(
     planes: np.ndarray, sampled: list[np.ndarray], cells: tuple[slice, slice], cell: int
 ) -> np.ndarray:
     """The very pixels in and around each square, its tints, and the finest magnitudes' roots."""
-    side = 1 if cell % 2 else 2
-    rows, columns = (slice(axis.start * cell, axis.stop * cell) for axis in cells)
-    squares = tuple(slice(axis.start // side, axis.stop // side) for axis in (rows, columns))
+    side = square_side(cell)
+    rows, columns = magnified(cells, cell)
+    squares = magnified(cells, cell // side)
     reach = range(-1, side + 1)
     entries = [
-        planes[0, rows.start + y : rows.stop + y : side, columns.start + x : columns.stop + x : side]
+        planes[
+            0, rows.start + y : rows.stop + y : side, columns.start + x : columns.stop + x : side
+        ]
         for y in reach
         for x in reach
     ]

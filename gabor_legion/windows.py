@@ -28,3 +28,9 @@ def within(window: Window, outer: Window) -> Window:
         for axis, origin in zip(window, outer, strict=True)
     )
     return rows, columns
+
+
+def magnified(window: Window, factor: int) -> Window:
+    """The same window on a grid that is `factor` times as fine."""
+    rows, columns = (slice(axis.start * factor, axis.stop * factor) for axis in window)
+    return rows, columns

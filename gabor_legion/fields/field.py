@@ -43,10 +43,14 @@ class Field:
     """Whether to keep the textons for the second look, which trades memory for time."""
 
     @classmethod
-    def cover(cls, source: Source, gauge: Gauge, config: Config, *, keep: bool = False) -> list[Self]:
+    def cover(
+        cls, source: Source, gauge: Gauge, config: Config, *, keep: bool = False
+    ) -> list[Self]:
         """Fields of about equal size, in row-major order."""
         rows, columns = map(_split, cls(source, gauge, config, np.s_[:, :]).grid)
-        return [cls(source, gauge, config, (row, column), keep) for row in rows for column in columns]
+        return [
+            cls(source, gauge, config, (row, column), keep) for row in rows for column in columns
+        ]
 
     @property
     def step(self) -> int:
@@ -116,7 +120,9 @@ class Field:
         has_data = np.zeros(shape, bool)
         for part in windows(shape, math.ceil(_READ / step)):  # A coarse field is many pixels.
             rows, columns = (
-                slice((origin.start + axis.start) * step, min((origin.start + axis.stop) * step, end))
+                slice(
+                    (origin.start + axis.start) * step, min((origin.start + axis.stop) * step, end)
+                )
                 for origin, axis, end in zip(cells, part, self.source.shape, strict=True)
             )
             pixels, mask = checked(*self.source.read((rows, columns)))

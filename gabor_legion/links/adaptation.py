@@ -1,40 +1,37 @@
 """Link adaptation: classes are seeded, then compete and join in turn until all are distinct."""
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from gabor_legion.config import Config
-from gabor_legion.links.competition import Rules, bids, settle
-from gabor_legion.links.pieces import dissolve, renumber
+from gabor_legion.links.competition import Rules, compete
+from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.links.seeds import seed_classes
 from gabor_legion.models.gaussians import Gaussians
-from gabor_legion.models.joining import Weigh, join
-from gabor_legion.models.layout import Layout
-from gabor_legion.models.textures import Textures, members
+from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.textures import Textures
+from gabor_legion.textons import Textons
 
-LEAST_CELLS = 40
-KEEP = 0.7
-RULES = Rules()
-FIRST = 2
+_OPENING_ROUNDS = 2
+"""Seeds are made of blocks. These rounds bend their borders before any is judged."""
+_KEPT = 0.7
+"""The classes compete again when joining has left this share of them."""
 
 
-def adapt(vectors, layout, has_data, config, weigh):
-    classes = seed_classes(vectors, has_data)
-    flat = vectors.reshape(has_data.size, -1)
-    for _ in range(FIRST):
-        classes = compete(vectors, classes, Gaussians.fit(flat, members(classes)))
+def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarray, Textures]]:
+    """Each round's classes of the cells, from 0, and their textures. The last is the answer."""
+
+    def contest(classes: np.ndarray, models: Gaussians) -> np.ndarray:
+        won = renumber(compete(textons.vectors, classes, models, rules))[0]
+        return won if won.max() + 1 >= goal.fewest else classes
+
+    classes = seed_classes(textons.vectors, textons.has_data, at_least=2 * goal.fewest)
+    for _ in range(_OPENING_ROUNDS):
+        classes = contest(classes, Gaussians.fit(textons.vectors, classes))
     while True:
-        textures = Textures.of(vectors, classes, layout)
-        weigh.classes = classes
-        joined, became = join(textures, config, weigh, down_to=int(KEEP * len(textures)))
+        textures = Textures.of(textons.vectors, classes, textons.layout)
+        yield classes, textures
+        joined, became = join(textures, goal, pause_at=int(_KEPT * len(textures)))
         if len(joined) == len(textures):
-            return classes, textures
-        classes = compete(vectors, np.append(became, -1)[classes], joined.models)
-
-
-def compete(vectors, classes, models, everywhere=False):
-    if len(models) == 1:
-        return classes
-    won, _ = settle(bids(vectors, classes, models, RULES, everywhere=everywhere), classes >= 0, RULES)
-    return renumber(dissolve(won, LEAST_CELLS, least_class=int(1.5 * LEAST_CELLS)))[0]
+            return
+        classes = contest(relabel(classes, became), joined.models)

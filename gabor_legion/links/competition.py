@@ -1,13 +1,13 @@
 """Models compete for cells: each cell goes to the model that suits it and its neighbours best."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gabor_legion.grids import blur
-from gabor_legion.models.gaussians import Gaussians
-from gabor_legion.models.textures import members
+from gabor_legion.links.pieces import dissolve, relabel
+from gabor_legion.models.gaussians import Gaussians, members
 from gabor_legion.result import Window
 
 
@@ -25,6 +25,17 @@ class Rules(NamedTuple):
     pull: float = 8
     """What a cell gains by agreeing with all its neighbourhood."""
     sweeps: int = 4
+    least: int = 40
+    """Assemblies of fewer cells are dissolved."""
+
+    @classmethod
+    def keeping(cls, least: float) -> Self:
+        """The usual rules, with so little smoothing that patches of `least` cells survive."""
+        usual = cls()
+        share = min(least / usual.least, 1)
+        return cls(
+            smoothing=usual.smoothing * max(share**0.5, 0.25), least=int(share * usual.least)
+        )
 
 
 class Bid(NamedTuple):
@@ -34,20 +45,43 @@ class Bid(NamedTuple):
     gain: np.ndarray
 
 
-def bids(
-    vectors: np.ndarray,
-    classes: np.ndarray,
-    models: Gaussians,
-    rules: Rules,
-    *,
-    everywhere: bool = False,
-) -> list[Bid]:
+def compete(
+    vectors: np.ndarray, classes: np.ndarray, models: Gaussians, rules: Rules
+) -> np.ndarray:
+    """Each cell's new class. Class k has model k, and bids for the cells near its own."""
+    if len(models) == 1:
+        return classes
+    won, _ = settle(bids(vectors, classes, models, rules), classes >= 0, rules)
+    return dissolve(won, rules.least, least_class=int(1.5 * rules.least))
+
+
+def nominate(
+    vectors: np.ndarray, classes: np.ndarray, models: Gaussians, rules: Rules
+) -> np.ndarray:
+    """As `compete`, but a model also bids wherever a quick test finds it likeliest."""
+    has_data = classes >= 0
+    nearest = models.distances(vectors, rules.noise).argmin(axis=2)
+    entrants = np.union1d(classes[has_data], nearest[has_data])
+    strongholds = [blur((nearest == k).astype(np.float32), rules.smoothing) > 0.5 for k in entrants]
+    homes = [home | (classes == k) for k, home in zip(entrants, strongholds, strict=True)]
+    cells = [np.flatnonzero(home & has_data) for home in homes]
+    entrants = entrants[[len(each) > 0 for each in cells]]
+    claims = [_claim(each, has_data, rules.reach) for each in cells if len(each)]
+    won, _ = settle(_bids(vectors, claims, models[entrants], rules), has_data, rules)
+    return relabel(dissolve(won, rules.least), entrants)
+
+
+def bids(vectors: np.ndarray, classes: np.ndarray, models: Gaussians, rules: Rules) -> list[Bid]:
     """Each model's gain over the cells near its class: `rules.most` for the likeliest, down to 0."""
     has_data = classes >= 0
-    if everywhere:
-        claims = [((slice(None), slice(None)), has_data)] * len(models)
-    else:
-        claims = [_claim(cells, classes, has_data, rules.reach) for cells in members(classes)]
+    claims = [_claim(cells, has_data, rules.reach) for cells in members(classes)]
+    return _bids(vectors, claims, models, rules)
+
+
+def _bids(
+    vectors: np.ndarray, claims: list[tuple[Window, np.ndarray]], models: Gaussians, rules: Rules
+) -> list[Bid]:
+    classes = vectors[..., 0]
     rivals = np.zeros(classes.shape, np.int16)
     for box, near in claims:
         rivals[box] += near
@@ -83,7 +117,7 @@ def settle(
             base + rules.pull * blur(belief / total[box], rules.smoothing)
             for (box, _), base, belief in zip(offers, own, beliefs, strict=True)
         ]
-    winner = np.full(has_data.shape, -1)
+    winner = np.full(has_data.shape, -1, np.int32)
     best, second = np.zeros((2, *has_data.shape), np.float32)
     for model, ((box, _), score) in enumerate(zip(offers, scores, strict=True)):
         np.copyto(winner[box], model, where=score > best[box])
@@ -93,15 +127,14 @@ def settle(
     return winner, best - second
 
 
-def _claim(
-    cells: np.ndarray, classes: np.ndarray, has_data: np.ndarray, reach: float
-) -> tuple[Window, np.ndarray]:
+def _claim(cells: np.ndarray, has_data: np.ndarray, reach: float) -> tuple[Window, np.ndarray]:
     """A box around a class, and the cells in it that lie within reach."""
-    width, margin = classes.shape[1], int(reach)
+    width, margin = has_data.shape[1], int(reach)
     columns = cells % width
     box = (
         slice(max(cells[0] // width - margin, 0), cells[-1] // width + margin + 1),
         slice(max(columns.min() - margin, 0), columns.max() + margin + 1),
     )
-    inside = (classes[box] == classes.flat[cells[0]]).astype(np.float32)
-    return box, (blur(inside, reach / 2.5) > 0) & has_data[box]
+    inside = np.zeros(has_data.shape, np.float32)
+    inside.ravel()[cells] = 1
+    return box, (blur(inside[box], reach / 2.5) > 0) & has_data[box]

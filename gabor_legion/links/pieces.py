@@ -39,7 +39,17 @@ def dissolve(classes: np.ndarray, least: int, *, least_class: int = 0) -> np.nda
 def renumber(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Classes from 0 without gaps, and the old number of each."""
     used = np.bincount(classes.ravel() + 1)[1:] > 0
-    return np.append(np.cumsum(used) - 1, -1)[classes], np.flatnonzero(used)
+    return relabel(classes, np.cumsum(used) - 1), np.flatnonzero(used)
+
+
+def largest_first(areas: np.ndarray) -> np.ndarray:
+    """Each class's rank by area, from 0."""
+    return np.argsort(np.argsort(-areas, kind="stable"))
+
+
+def relabel(classes: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Class k becomes `new[k]`, and -1 stays."""
+    return np.append(new, -1).astype(np.int32).take(classes)
 
 
 @kernel

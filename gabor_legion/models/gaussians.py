@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -26,12 +27,13 @@ class Gaussians:
     """The sum of x x^T."""
 
     @classmethod
-    def fit(cls, vectors: np.ndarray, members: Sequence[np.ndarray]) -> Self:
-        """A model of each list of `members`, which index the rows of `vectors`."""
-        count = np.array([len(rows) for rows in members], np.float32)
-        total = np.empty((len(members), vectors.shape[1]), np.float32)
+    def fit(cls, vectors: np.ndarray, classes: np.ndarray) -> Self:
+        """From textons (rows, columns, entries) and each cell's class from 0, or -1 for none."""
+        vectors, cells = vectors.reshape(classes.size, -1), members(classes)
+        count = np.array([len(rows) for rows in cells], np.float32)
+        total = np.empty((len(cells), vectors.shape[1]), np.float32)
         products = np.empty((*total.shape, vectors.shape[1]), np.float32)
-        for model, rows in enumerate(members):
+        for model, rows in enumerate(cells):
             own = vectors.take(rows, axis=0)
             total[model], products[model] = np.ones(len(own), np.float32) @ own, own.T @ own
         return cls(count, total, products)
@@ -69,6 +71,17 @@ class Gaussians:
         weight = (self.count + _PRIOR_CELLS)[:, None, None]
         return (self.scatter + _PRIOR_CELLS * self.pooled) / weight
 
+    def whitened(self, vectors: np.ndarray, floor: np.ndarray | float) -> np.ndarray:
+        """Textons in units of the pooled spread, to which `floor` adds variance."""
+        floors = np.full(len(self.pooled), floor, np.float32)
+        return vectors @ whiten(self.pooled[None], floors)[0][0].T
+
+    def distances(self, vectors: np.ndarray, floor: np.ndarray | float) -> np.ndarray:
+        """The squared, whitened distance from each of the `vectors` to each model's mean."""
+        points, means = self.whitened(vectors, floor), self.whitened(self.mean, floor)
+        lengths = np.square(points).sum(axis=-1, keepdims=True) + np.square(means).sum(axis=1)
+        return np.maximum(lengths - 2 * points @ means.T, 0)
+
     def costs(
         self, vectors: np.ndarray, candidates: Sequence[np.ndarray], *, noise: float
     ) -> list[np.ndarray]:
@@ -88,6 +101,13 @@ class Gaussians:
     @property
     def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.count, self.total, self.products
+
+
+def members(classes: np.ndarray) -> list[np.ndarray]:
+    """The raster indices of each class's cells, in order."""
+    order = np.argsort(classes.ravel().astype(np.int16), kind="stable")
+    ends = np.cumsum(np.bincount(classes.ravel() + 1)).tolist()
+    return [order[start:stop] for start, stop in pairwise(ends)]
 
 
 def add_rows(array: np.ndarray, into: np.ndarray) -> np.ndarray:

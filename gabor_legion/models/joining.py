@@ -1,40 +1,57 @@
 """Join the classes with the least evidence of being different, until all evidence is strong."""
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gabor_legion.config import LinksConfig
+from gabor_legion.models.evidence import weigh
 from gabor_legion.models.textures import Textures
-
-Weigh = Callable[[Textures], tuple[np.ndarray, np.ndarray]]
-"""Gives pairs of classes that might join, and the log-odds that each pair differs."""
 
 _CLEAR = 1.0
 """Joins whose evidence is this far below the bar are safe to make side by side."""
 _AT_ONCE = 0.25
 """The most joins in one step, as a share of the classes."""
-TOLD = 0.5
+_SMALL_FIRST = 0.5
+"""Where a count forces a join, small classes go first: a mistake then costs few pixels."""
+_ENOUGH_FOR_A_PART = 8
 
 
-def join(
-    textures: Textures, config: LinksConfig, weigh: Weigh, *, down_to: int = 1
-) -> tuple[Textures, np.ndarray]:
+class Goal(NamedTuple):
+    """When joining ends."""
+
+    bar: float = 0
+    """Classes stay apart if the log-odds that they differ are above this."""
+    fewest: int = 1
+    most: float = np.inf
+    weigh: Callable[[Textures], tuple[np.ndarray, np.ndarray]] = weigh
+
+    @classmethod
+    def of(cls, config: LinksConfig, *, parts: int | None = None) -> Self:
+        """For a whole, or for one of so many `parts`, which need not hold every class."""
+        if config.classes is None:
+            return cls(-config.detail)
+        if parts is None:
+            return cls(-config.detail, config.classes, config.classes)
+        fewest = min(config.classes, _ENOUGH_FOR_A_PART + config.classes // parts)
+        return cls(-config.detail, fewest)
+
+
+def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures, np.ndarray]:
     """The classes that are left, and the one that each old class has become."""
     became = np.arange(len(textures))
-    fewest = config.classes or 1
-    while len(textures) > max(fewest, down_to):
-        pairs, evidence = weigh(textures)
-        bar = -config.detail
-        most = min(max(int(_AT_ONCE * len(textures)), 1), len(textures) - fewest)
-        if config.classes and evidence.min() > bar:
+    while len(textures) > max(goal.fewest, pause_at):
+        pairs, evidence = goal.weigh(textures)
+        if evidence.min() < goal.bar:
+            clear = np.count_nonzero(evidence < goal.bar - _CLEAR)
+            pairs = pairs[np.argsort(evidence, kind="stable")[: max(clear, 1)]]
+        elif len(textures) > goal.most:
             smaller = textures.models.count[pairs].min(axis=1)
-            pairs = pairs[[np.argmin(evidence + TOLD * np.log(smaller))]]
-        elif evidence.min() > bar:
-            break
+            pairs = pairs[[np.argmin(evidence + _SMALL_FIRST * np.log(smaller))]]
         else:
-            order = np.argsort(evidence, kind="stable")
-            pairs = pairs[order[: max(np.count_nonzero(evidence < bar - _CLEAR), 1)]]
+            break
+        most = min(max(int(_AT_ONCE * len(textures)), 1), len(textures) - goal.fewest)
         into = _pair_off(pairs, len(textures), most)
         textures, became = textures.joined(into), into[became]
     return textures, became

@@ -1,6 +1,8 @@
 """Which entries of a texton mean what."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from gabor_legion.config import BankConfig, TextonsConfig
 
 SPOT_SIGMAS = (0.7, 1.5, 3.0, 6.0)
 """The lightness's centre-surround bands end at these sigmas, in pixels."""
@@ -13,6 +15,12 @@ class Layout(NamedTuple):
     frequencies: int
     angles: int
     tints: int
+
+    @classmethod
+    def of(cls, bank: BankConfig, textons: TextonsConfig, *, planes: int) -> Self:
+        """With orientation ignored, the two angles are along and across the local one."""
+        angles = 2 if textons.orientation == "ignore" else len(bank.angles)
+        return cls(len(bank.frequencies), angles, planes - 1)
 
     @property
     def gabor(self) -> slice:

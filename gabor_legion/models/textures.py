@@ -1,7 +1,8 @@
 """All that is known of a set of classes, in sums that add when classes join."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from gabor_legion.models.gaussians import Gaussians, add_rows
 from gabor_legion.models.layout import Layout
 
-DEPTHS = (0, 1, 3)
-"""How many cells away from a border its sides are looked at."""
+SIDES = np.array([[0, -1, -3], [1, 2, 4]])
+"""Where each side of a border is looked at, at three depths, counted from the cell before it."""
 _BLOCK = 4
 
 
@@ -26,6 +27,11 @@ class Borders:
     """The sum of the textons along the border, shaped (borders, 2, depths, entries)."""
 
     @classmethod
+    def none(cls, layout: Layout) -> Self:
+        sides = np.zeros((0, *SIDES.shape, layout.size), np.float32)
+        return cls(np.zeros((0, 2), np.int64), np.zeros(0, np.float32), sides)
+
+    @classmethod
     def gather(cls, pairs: np.ndarray, length: np.ndarray, sides: np.ndarray) -> Self:
         """Add up stretches of border. Those within a class or beside no data are dropped."""
         kept = np.flatnonzero((pairs[:, 0] != pairs[:, 1]) & (pairs.min(axis=1) >= 0))
@@ -37,11 +43,11 @@ class Borders:
 
     @classmethod
     def of(cls, vectors: np.ndarray, classes: np.ndarray) -> Self:
-        cells, depths = np.arange(classes.size).reshape(classes.shape), np.array(DEPTHS)
+        cells = np.arange(classes.size).reshape(classes.shape)
         sides = []
         for grid, index in [(classes, cells), (classes.T, cells.T)]:
             across, along = np.nonzero(grid[:-1] != grid[1:])
-            outwards = across[:, None, None] + np.array([-depths, depths + 1])
+            outwards = across[:, None, None] + SIDES
             sides.append(index[np.clip(outwards, 0, len(grid) - 1), along[:, None, None]])
         looked_at = np.concatenate(sides)
         textons = vectors.reshape(classes.size, -1).take(looked_at, axis=0)
@@ -62,7 +68,7 @@ class Textures:
     def of(cls, vectors: np.ndarray, classes: np.ndarray, layout: Layout) -> Self:
         """From textons (rows, columns, entries) and each cell's class, or -1 for no data."""
         flat = vectors.reshape(classes.size, -1)
-        models = Gaussians.fit(flat, members(classes))
+        models = Gaussians.fit(vectors, classes)
         rows, columns = np.ogrid[: classes.shape[0], : classes.shape[1]]
         block = (rows // _BLOCK) * (classes.shape[1] // _BLOCK + 1) + columns // _BLOCK
         part = ((classes + 1) * (block.max() + 1) + block).ravel()
@@ -89,15 +95,17 @@ class Textures:
     def __len__(self) -> int:
         return len(self.models)
 
+    def apart(self) -> Self:
+        """The same classes without their borders, which mean nothing in another image."""
+        return replace(self, borders=Borders.none(self.layout))
+
+    @cached_property
+    def unevenness(self) -> np.ndarray:
+        """The variance of each entry between blocks of cells, shaped (classes, entries)."""
+        return np.maximum(self.block_squares / self.models.count[:, None] - self.models.mean**2, 0)
+
     def joined(self, into: np.ndarray) -> Self:
         """Class k becomes a part of class `into[k]`."""
         borders = Borders.gather(into[self.borders.pairs], self.borders.length, self.borders.sides)
         squares = add_rows(self.block_squares, into)
         return type(self)(self.layout, self.models.joined(into), squares, borders)
-
-
-def members(classes: np.ndarray) -> list[np.ndarray]:
-    """The raster indices of each class's cells, in order."""
-    order = np.argsort(classes.ravel().astype(np.int16), kind="stable")
-    ends = np.cumsum(np.bincount(classes.ravel() + 1)).tolist()
-    return [order[start:stop] for start, stop in zip(ends, ends[1:], strict=False)]

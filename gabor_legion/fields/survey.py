@@ -1,0 +1,71 @@
+"""The first look: each field finds its own classes, and those of all fields are then joined."""
+
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gabor_legion.fields.field import Field
+from gabor_legion.links.adaptation import adapt
+from gabor_legion.links.competition import Rules
+from gabor_legion.links.pieces import relabel, renumber
+from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.textures import SIDES, Borders, Textures
+from gabor_legion.result import Map
+
+
+class Survey(NamedTuple):
+    classes: np.ndarray
+    """Each cell's class from 0, or -1 where it has no data."""
+    textures: Textures
+
+
+class _Finding(NamedTuple):
+    own: Survey
+    seams: dict[int, np.ndarray]
+    """By axis, the textons on both sides of the field's first edge, if another field is there."""
+
+
+def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
+    """The classes of an image, which is not the `whole` if other images share its classes."""
+    config = fields[0].config.links
+    goal = Goal.of(config, parts=None if whole else 1)
+    if len(fields) == 1:
+        found = _look(goal, fields[0])
+        assert found is not None  # The gauge has refused an image without data.
+        return found.own
+
+    classes = np.full(fields[0].grid, -1, np.int32)
+    parts: list[Textures] = []
+    seams, first = [], 0
+    findings = map(partial(_look, Goal.of(config, parts=len(fields))), fields)
+    for field, found in zip(fields, findings, strict=True):
+        if found is None:
+            continue
+        parts.append(found.own.textures)
+        classes[field.cells] = relabel(found.own.classes, first + np.arange(len(parts[-1])))
+        first += len(parts[-1])
+        for axis, sides in found.seams.items():
+            edge, along = field.cells[axis].start, field.cells[1 - axis]
+            pairs = np.swapaxes(classes, 0, axis)[edge - 1 : edge + 1, along].T
+            seams.append(Borders.gather(pairs, np.ones(len(pairs)), sides))
+    textures, became = join(Textures.stack(parts, seams), goal)
+    return Survey(relabel(classes, became), textures)
+
+
+def _look(goal: Goal, field: Field) -> _Finding | None:
+    textons = field.textons()
+    if textons is None:
+        return None
+    [(classes, textures)] = deque(adapt(textons, goal, Rules.keeping(field.least)), maxlen=1)
+    if field.cells != field.seen:
+        classes = renumber(classes[field.own])[0]
+        textures = Textures.of(textons.vectors[field.own], classes, textons.layout)
+    seams = {
+        axis: np.swapaxes(textons.vectors, axis, 1)[field.own[1 - axis], edge.start - 1 + SIDES]
+        for axis, edge in enumerate(field.own)
+        if edge.start
+    }
+    return _Finding(Survey(classes, textures), seams)

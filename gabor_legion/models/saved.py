@@ -1,0 +1,111 @@
+"""Named classes that hold for many images, and the JSON in which they are saved."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from gabor_legion.config import BankConfig, Config, TextonsConfig
+from gabor_legion.errors import UsageError
+from gabor_legion.gauge import Gauge
+from gabor_legion.models.evidence import weigh_apart
+from gabor_legion.models.gaussians import Gaussians
+from gabor_legion.models.layout import Layout
+from gabor_legion.models.textures import Borders, Textures
+
+VERSION = 1
+_STRANGE = 2.0
+"""A texture is unknown if the log-odds that it differs from the likeliest class are above this."""
+
+
+class _Class(Struct, forbid_unknown_fields=True):
+    name: str
+    cells: Annotated[float, Meta(gt=0, lt=1e15)]
+    mean: list[float]
+    unevenness: list[float]
+    covariance: list[list[float]]
+
+
+class _Header(Struct):
+    format: Literal["gabor-legion classes"]
+    version: int
+
+
+class _File(_Header, forbid_unknown_fields=True):
+    bank: BankConfig
+    textons: TextonsConfig
+    gauge: Gauge
+    classes: Annotated[list[_Class], Meta(min_length=1, max_length=10_000)]
+
+
+@dataclass(frozen=True)
+class ClassModel:
+    """Class k is `names[k - 1]`, and the number after the last stands for an unknown texture."""
+
+    names: list[str]
+    textures: Textures
+    gauge: Gauge
+    bank: BankConfig
+    textons: TextonsConfig
+
+    def adjust(self, config: Config) -> Config:
+        """The settings under which an image's textons can be compared with the classes."""
+        links = structs.replace(config.links, classes=None)
+        return structs.replace(config, bank=self.bank, textons=self.textons, links=links)
+
+    def recognise(self, found: Textures) -> tuple[Gaussians, np.ndarray]:
+        """The known models and then the strange ones, and which of them each found class is."""
+        known = len(self.textures)
+        both = Textures.stack([self.textures, found])
+        pairs = np.stack(np.meshgrid(range(known), range(known, len(both))), axis=2)
+        evidence = weigh_apart(both, pairs.reshape(-1, 2)).reshape(-1, known)
+        became, strange = evidence.argmin(axis=1), np.flatnonzero(evidence.min(axis=1) > _STRANGE)
+        became[strange] = known + np.arange(len(strange))
+        return Gaussians.stack([self.textures.models, found.models[strange]]), became
+
+    def to_json(self) -> bytes:
+        models = self.textures.models
+        covariances = models.scatter / models.count[:, None, None]
+        rows = models.count, models.mean, self.textures.unevenness, covariances
+        classes = map(_Class, self.names, *(each.astype(float).round(6).tolist() for each in rows))
+        file = _File(
+            "gabor-legion classes", VERSION, self.bank, self.textons, self.gauge, [*classes]
+        )
+        return msgspec.json.format(msgspec.json.encode(file), indent=1) + b"\n"
+
+    @classmethod
+    def from_json(cls, encoded: bytes) -> Self:
+        try:
+            version = msgspec.json.decode(encoded, type=_Header).version
+            if version > VERSION:
+                raise UsageError(f"the model is of version {version}. Upgrade gabor-legion.")
+            file = msgspec.json.decode(encoded, type=_File)
+            textures = _textures(file)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            raise UsageError(
+                f"it is not a model that --shared or --examples saved: {error}"
+            ) from error
+        return cls(
+            [each.name for each in file.classes], textures, file.gauge, file.bank, file.textons
+        )
+
+
+def _textures(file: _File) -> Textures:
+    layout = Layout.of(file.bank, file.textons, planes=file.gauge.levels.mixture().shape[1])
+    columns = zip(*(structs.astuple(each)[1:] for each in file.classes), strict=True)
+    count, mean, unevenness, covariance = map(np.array, columns)
+    if (
+        not mean.shape
+        == unevenness.shape
+        == (len(count), layout.size)
+        == covariance.shape[::2]
+        == covariance.shape[:2]
+    ):
+        raise ValueError(f"its settings need textons of {layout.size} entries")
+    weight = count[:, None]
+    products = weight[..., None] * (covariance + mean[:, :, None] * mean[:, None])
+    models = Gaussians(*(each.astype(np.float32) for each in (count, weight * mean, products)))
+    squares = (weight * (unevenness + mean**2)).astype(np.float32)
+    return Textures(layout, models, squares, Borders.none(layout))

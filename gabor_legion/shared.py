@@ -1,0 +1,54 @@
+"""Classes that many images share: found in all of them together, or shown by examples."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from gabor_legion.config import Config
+from gabor_legion.fields import survey as surveys
+from gabor_legion.fields.field import Field
+from gabor_legion.gauge import Gauge
+from gabor_legion.links.pieces import largest_first
+from gabor_legion.models import ClassModel
+from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.textures import Textures
+from gabor_legion.result import Map, Source
+
+
+def gauge(source: Source, config: Config) -> Gauge:
+    return Gauge.of(source, config.textons.scale)
+
+
+common_gauge = Gauge.common
+
+
+def survey(
+    source: Source, config: Config, common: Gauge, *, tile_size: int | None = None, map: Map = map
+) -> Textures:
+    """The classes of one image, measured by the gauge of all."""
+    fields = Field.cover(source, common.for_image(gauge(source, config)), config)
+    return surveys.survey(fields, map, whole=False).textures.apart()
+
+
+def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> ClassModel:
+    """Join the images' classes, whatever their order. The commonest class comes first."""
+    ordered = sorted(found, key=lambda each: each.models.total.tobytes())
+    textures = join(Textures.stack(ordered), Goal.of(config.links))[0]
+    names = [f"class {number + 1}" for number in range(len(textures))]
+    textures = textures.joined(largest_first(textures.models.count))
+    return ClassModel(names, textures, common, config.bank, config.textons)
+
+
+def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config) -> ClassModel:
+    """Each name's patches, of one texture each, make a class."""
+    patches = [(k, patch) for k, each in enumerate(examples.values()) for patch in each]
+    gauges = [gauge(patch, config) for _, patch in patches]
+    common = Gauge.common(gauges)
+    parts, owners = [], []
+    for (owner, patch), own in zip(patches, gauges, strict=True):
+        for field in Field.cover(patch, common.for_image(own), config):
+            if textons := field.textons():
+                parts.append(Textures.of(textons.vectors, textons.has_data - 1, textons.layout))
+                owners.append(owner)
+    textures = Textures.stack(parts).joined(np.array(owners))
+    return ClassModel(list(examples), textures, common, config.bank, config.textons)
