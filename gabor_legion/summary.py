@@ -6,13 +6,12 @@ so nothing is convolved. The bank is fixed, so that summaries compare between ru
 
 from functools import lru_cache
 from itertools import product
-from typing import Protocol
 
 import numpy as np
 
 from gabor_legion.gabor import GaborBank
 from gabor_legion.levels import stretched, usual_range, visible
-from gabor_legion.result import Window
+from gabor_legion.result import Source
 
 _WAVELENGTHS = np.array([3, 6, 12, 24])
 _ORIENTATIONS = 6
@@ -22,15 +21,6 @@ _WINDOW, _WINDOWS = 256, 4
 """A large image is sampled in 4 x 4 evenly spaced windows of this side."""
 _CRISPEST = 80
 """Sharpness is this percentile over the blocks: a smooth texture spares some, and blur none."""
-
-
-class Source(Protocol):
-    """An image that can be read in windows."""
-
-    @property
-    def shape(self) -> tuple[int, int]: ...
-
-    def read(self, window: Window) -> tuple[np.ndarray, np.ndarray | None]: ...
 
 
 def summarise(source: Source) -> dict[str, float]:

@@ -1,7 +1,5 @@
 """Label maps with known answers, and the walk over their tiles, for the tests of the outputs."""
 
-from itertools import product
-
 import numpy as np
 from scipy import ndimage
 from skimage.measure import label
@@ -9,6 +7,7 @@ from skimage.measure import label
 from gabor_legion.measure import Tally
 from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Regions
+from gabor_legion.windows import windows
 
 
 def blobs(seed, shape=(60, 80), smooth=2.0):
@@ -25,20 +24,15 @@ def regions_of(labels, classes=3):
     return Regions(texture, 0.9 * present, 45.0 * present, 8.0 * present)
 
 
-def windows(shape, tile=None):
-    step = tile or max(shape)
-    return product(*([slice(i, min(i + step, n)) for i in range(0, n, step)] for n in shape))
-
-
 def measure(labels, tile=None, *, regions=None, name="image", summary=None, **units):
     tally = Tally(regions or regions_of(labels), labels.shape, **units)
-    for window in windows(labels.shape, tile):
+    for window in windows(labels.shape, tile or labels.size):
         tally.add(window, labels[window])
     return tally.result(name, summary or {})
 
 
 def preview_of(labels, pixels, tile=None):
     preview = Preview(regions_of(labels), labels.shape)
-    for window in windows(labels.shape, tile):
+    for window in windows(labels.shape, tile or labels.size):
         preview.add(window, labels[window], pixels[window], None)
     return preview

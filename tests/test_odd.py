@@ -4,15 +4,15 @@ from scipy.ndimage import gaussian_filter, uniform_filter1d
 
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import PROCEDURAL
-from gabor_legion.io.page import InMemory
 from gabor_legion.odd import find_odd
+from gabor_legion.result import ArraySource
 from gabor_legion.summary import summarise
 
 NOISE = np.random.default_rng(0).normal(size=(128, 128))
 
 
 def odd_among(images):
-    return find_odd([summarise(InMemory(image, None)) for image in images])[1]
+    return find_odd([summarise(ArraySource(image, None)) for image in images])[1]
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from gabor_legion import GaborBank
-from gabor_legion.io.page import InMemory
+from gabor_legion.result import ArraySource
 from gabor_legion.summary import summarise
 
 NOISE = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), 1)
@@ -11,7 +11,7 @@ TEXTURE = 0.5 + 0.4 * NOISE / np.abs(NOISE).max()
 
 
 def summary(pixels, mask=None):
-    return summarise(InMemory(pixels, mask))
+    return summarise(ArraySource(pixels, mask))
 
 
 def test_contrast_is_what_the_filters_give_by_convolution():

@@ -1,6 +1,7 @@
 """What `outliers` says about a table, and the rows that it writes."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,7 @@ def report_table(
 ) -> None:
     """A row is flagged when any of its chosen columns lies outside the fences."""
     of_regions, of_images = (marks <= set(table.names) for marks in _OWN_TABLES)
+    _remark(table, of_regions)
     names = [table.find(name) for name in wanted] or [
         name
         for name in table.number_columns()
@@ -57,7 +59,6 @@ def report_table(
     if not names:
         raise InputError("no column holds mainly numbers. Name one with --column.")
     columns = [_fence(table, name, bias, quartiles) for name in dict.fromkeys(names)]
-    _remark(table, of_regions)
 
     outside = np.logical_or.reduce([column.outside for column in columns])
     for path, chosen in (kept, ~outside), (flagged, outside):
@@ -92,6 +93,8 @@ def _remark(table: Table, of_regions: bool) -> None:
             )
         if len(header) > 1:
             log.info("Took line %d as part of the header.", header.stop)
+    if re.search("[\udc80-\udcff]", "".join(table.layout.names)):
+        log.warning("A heading is not UTF-8. Give --encoding, such as cp1252 for Windows.")
     for line in table.footer:
         log.info("Passed over line %d, a total or a note.", line)
     if of_regions and len(units := set(table.cells("unit"))) > 1:

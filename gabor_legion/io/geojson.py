@@ -1,5 +1,6 @@
 """Outlines as GeoJSON: in pixels for QuPath, or on the map for QGIS."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any, TextIO
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from gabor_legion.measure import REGION_COLUMNS, Measurements
 from gabor_legion.outlines import Outlines, Polygon
+
+log = logging.getLogger(__name__)
 
 
 def write_geojson(
@@ -30,6 +33,10 @@ def write_geojson(
         # RFC 7946 dropped this member, but it is how QGIS learns of a projected system.
         stream.write(
             f'"crs":{{"type":"name","properties":{{"name":"urn:ogc:def:crs:EPSG::{epsg}"}}}},'
+        )
+    elif transform:
+        log.warning(
+            "%s: no EPSG code; give the outlines the image's system in QGIS.", measured.name
         )
     stream.write('"features":[')
     palette = colours(max(measured.shares, default=0)).tolist()

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from gabor_legion.levels import visible
 from gabor_legion.measure import Measurements
 from gabor_legion.report.overlay import Preview
-from gabor_legion.summary import Source
+from gabor_legion.result import Source
 
 _PANEL_SIDES = 256, 512
 _PATCHES_PER_PANEL = 4

@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 
 from gabor_legion.cli import main
 from gabor_legion.io.measurements import write_images, write_regions
-from gabor_legion.io.page import InMemory
+from gabor_legion.result import ArraySource
 from gabor_legion.summary import summarise
 from tests.label_maps import measure
 
@@ -84,6 +84,12 @@ def test_text_among_numbers_is_named_with_its_line():
     assert "standard input: line 3: 'two'" in outliers(stdin="v\n1\ntwo\n3\n4\n", code=1).stderr
 
 
+def test_a_heading_in_another_encoding_is_named_as_the_cause():
+    table = "Fläche\n1\n2\n".encode("cp1252")
+    assert "--encoding" in outliers("--column", "Fläche", stdin=table, code=2).stderr
+    assert "Fläche: 2 values" in outliers("--encoding", "cp1252", stdin=table).stdout
+
+
 def test_terminal_codes_in_cells_are_spelt_out():
     assert r"\x1b[2J" in outliers(stdin="id,v\n" + "a,1\n" * 7 + "\x1b[2J,9\n").stdout
 
@@ -111,7 +117,7 @@ def ranking(result):
 def test_a_folder_and_its_table_of_images_give_one_ranking(frames, tmp_path):
     for name, frame in frames.items():
         frame.save(f"{name}.png")
-    summaries = {name: summarise(InMemory(np.array(frames[name]), None)) for name in frames}
+    summaries = {name: summarise(ArraySource(np.array(frames[name]), None)) for name in frames}
     with (tmp_path / "images.csv").open("w", newline="") as stream:
         labels = np.ones((2, 2), int)
         write_images(stream, [measure(labels, name=k, summary=v) for k, v in summaries.items()])

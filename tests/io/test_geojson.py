@@ -9,12 +9,13 @@ from shapely.geometry import shape
 from gabor_legion.io.geojson import write_geojson
 from gabor_legion.outlines import Outlines
 from gabor_legion.report.palette import colours
-from tests.label_maps import blobs, measure, windows
+from gabor_legion.windows import windows
+from tests.label_maps import blobs, measure
 
 
 def geojson(labels, tile=None, **options):
     outlines = Outlines(labels.shape)
-    for window in windows(labels.shape, tile):
+    for window in windows(labels.shape, tile or labels.size):
         outlines.add(window, labels[window])
     stream = io.StringIO()
     write_geojson(stream, outlines, measure(labels), colours=colours, **options)

@@ -109,6 +109,11 @@ def test_what_is_wrong_or_ambiguous_is_named(text, message):
         read(text).values("value")
 
 
+def test_too_many_lines_are_refused():
+    with pytest.raises(InputError, match="20,000,000 lines"):
+        read(b"1\n" * 20_000_001)
+
+
 def test_options_settle_what_is_ambiguous():
     assert read("1,5\n2,5\n", separator=",").values("2").tolist() == [5, 5]
     assert read("a;v\nb;1.250\nc;9\n", decimal=",").values("v").tolist() == [1250, 9]

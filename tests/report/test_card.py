@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from gabor_legion.io.page import InMemory
 from gabor_legion.report.card import draw_card, patch_places
+from gabor_legion.result import ArraySource
 from tests.label_maps import measure, preview_of
 
 
 def patches(labels):
     """The card's patch for each class, where a pixel's grey shows its class."""
     pixels, measured = labels * 100.0, measure(labels)
-    card = np.asarray(draw_card(preview_of(labels, pixels), InMemory(pixels, None), measured))
+    card = np.asarray(draw_card(preview_of(labels, pixels), ArraySource(pixels, None), measured))
     unit = card.shape[1] // 8
     places = patch_places(measured.shares).items()
     return {k: card[y * unit :, x * unit :, 0][:unit, :unit] for k, (x, y) in places}

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from gabor_legion.io.page import InMemory
 from gabor_legion.report.card import draw_card
 from gabor_legion.report.html import Entry, write_report
+from gabor_legion.result import ArraySource
 from tests.label_maps import measure, preview_of
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -31,7 +31,7 @@ def entry(tmp_path):
         """A flat image whose first class has this many tenths of the area."""
         labels = np.repeat([1 + (np.arange(40) >= 4 * tenths)], 30, axis=0)
         measured = measure(labels, name=name, summary={"contrast": contrast, "brightness": 0.5})
-        source = InMemory(np.ones(labels.shape), None)
+        source = ArraySource(np.ones(labels.shape), None)
         draw_card(preview_of(labels, source.pixels), source, measured).save(
             tmp_path / f"{name}.jpg"
         )

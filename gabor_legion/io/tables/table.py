@@ -17,7 +17,7 @@ from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.tables.layout import Layout, find_layout, footer_length, reader
 from gabor_legion.io.tables.numbers import is_missing, is_number, number, numbers, proven_mark
 
-MAX_BYTES = 2**30
+MAX_BYTES, MAX_LINES = 2**30, 20_000_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 100_000
 _BATCH_ROWS = 2000
 _JOINT = "\0"
@@ -40,8 +40,8 @@ def read_table(
 ) -> "Table":
     """Read CSV, TSV or a list of numbers. What is left as None is found from the text."""
     data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"it is above the limit of {MAX_BYTES >> 30} GiB. Keep fewer columns.")
+    if len(data) > MAX_BYTES or data.count(b"\n") > MAX_LINES:
+        raise InputError(f"it is above the limit of {MAX_BYTES >> 30} GiB or {MAX_LINES:,} lines.")
     if listed := _BRACKETED_LIST.fullmatch(data):
         data = listed[1].replace(b",", b" ").replace(b"\n", b" ")
     encoding = encoding or json.detect_encoding(data)  # UTF-8, or as the byte-order mark says
