@@ -3,7 +3,7 @@
 from gabor_legion.batch.inputs import Selection, find_pages
 from gabor_legion.batch.job import Failure, Item, Job, Output, Task
 from gabor_legion.batch.resources import Resources
-from gabor_legion.batch.run import Batch, run_batch
+from gabor_legion.batch.run import Batch
 from gabor_legion.batch.runner import map_pages
 
 __all__ = [
@@ -17,5 +17,4 @@ __all__ = [
     "Task",
     "find_pages",
     "map_pages",
-    "run_batch",
 ]

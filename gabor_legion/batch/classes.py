@@ -1,13 +1,11 @@
 """Where a run's classes come from: each picture, all of them together, a model, or examples."""
 
-from __future__ import annotations
-
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gabor_legion.batch.job import Task
 from gabor_legion.batch.ledger import digest
@@ -17,11 +15,12 @@ from gabor_legion.batch.run import Batch
 from gabor_legion.batch.search import absolute, find_files
 from gabor_legion.config import Config
 from gabor_legion.errors import InputError, UsageError
+from gabor_legion.gauge import Gauge
 from gabor_legion.io.images import open_image
-from gabor_legion.io.page import InMemory, Page
-
-if TYPE_CHECKING:
-    from gabor_legion.models import ClassModel
+from gabor_legion.io.page import Page
+from gabor_legion.models import ClassModel
+from gabor_legion.models.textures import Textures
+from gabor_legion.shared import fit_model, model_from_examples, survey
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +75,6 @@ class Classes:
         """The model for this run, saved in its folder."""
         if not self._has_model:
             return None
-        from gabor_legion.models import ClassModel
-
         # The batch has removed a model that was fitted to other inputs or settings.
         if self.shared and batch.folder.is_ours(MODEL_FILE):
             encoded = (batch.folder.path / MODEL_FILE).read_bytes()
@@ -97,12 +94,8 @@ class Classes:
 
     @cached_property
     def _given(self) -> ClassModel:
-        from gabor_legion.models import ClassModel
-
         try:
             if self.model_file is None:
-                from gabor_legion.shared import model_from_examples
-
                 return model_from_examples(self._patches(), self.config)
             if self.model_file.stat().st_size > MAX_MODEL_BYTES:
                 raise UsageError(
@@ -126,31 +119,21 @@ class Classes:
 
     def _fit(self, batch: Batch) -> ClassModel | None:
         """None if no picture could be read."""
-        from gabor_legion import shared
-
-        gauges = list(batch.each(partial(_gauge, self.config), "Levels"))
+        gauges = batch.each(partial(_gauge, self.config), "Levels")
         if not gauges:
             return None
-        gauge = shared.common_gauge(gauges)
-        surveys = list(batch.each(partial(_survey, self.config, gauge), "Textures"))
+        gauge = Gauge.common(gauges)
+        surveys = batch.each(partial(_survey, self.config, gauge), "Textures")
         if not surveys:
             return None
-        model = shared.fit_model(surveys, self.config, gauge)
+        model = fit_model(surveys, self.config, gauge)
         log.info("Found %d classes in %d images.", len(model.names), len(surveys))
         return model
 
 
-def _source(task: Task) -> Page | InMemory:
-    return task.page if task.tile_size else InMemory(*task.page.read())
+def _gauge(config: Config, task: Task) -> Gauge:
+    return Gauge.of(task.source(), config.textons.scale)
 
 
-def _gauge(config: Config, task: Task) -> Any:
-    from gabor_legion.shared import gauge
-
-    return gauge(_source(task), config)
-
-
-def _survey(config: Config, gauge: Any, task: Task) -> Any:
-    from gabor_legion.shared import survey
-
-    return survey(_source(task), config, gauge, tile_size=task.tile_size, map=task.map)
+def _survey(config: Config, gauge: Gauge, task: Task) -> Textures:
+    return survey(task.source(), config, gauge, map=task.map)

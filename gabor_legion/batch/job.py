@@ -1,17 +1,13 @@
 """What a command asks of a batch, and what the batch hands to it for each picture."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from gabor_legion.config import Config
-    from gabor_legion.io.page import Page
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+from gabor_legion.config import Config
+from gabor_legion.io.page import Page
+from gabor_legion.result import ArraySource, Map, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +62,10 @@ class Task:
     def page(self) -> Page:
         return self.item.page
 
+    def source(self) -> Source:
+        """The picture: read now if it is taken in one piece, else window by window."""
+        return self.page if self.tile_size else ArraySource(*self.page.read())
+
     def path(self, kind: str, suffix: str | None = None) -> Path:
         """Where to write an output."""
         return Path(f"{self.draft}.{kind}{suffix or self.wanted[kind].suffixes[0]}")
@@ -73,11 +73,9 @@ class Task:
 
 @dataclass(frozen=True)
 class Job:
-    """A command's work on each picture, and all that its results depend on."""
+    """What a command writes, and all that its results depend on."""
 
     command: str
-    work: Callable[[Task], object]
-    """Writes the task's wanted outputs. It must be picklable."""
     outputs: Mapping[str, Output]
     config: Config
     options: Mapping[str, Any]
@@ -90,5 +88,3 @@ class Job:
     """Files and folders beside the input that the command reads: never inputs, never replaced."""
     joint: bool = False
     """Whether each result depends on all the inputs, as with shared classes."""
-    warm_up: Callable[[], object] | None = None
-    """Loads or compiles what `work` needs, once, before there are several workers."""

@@ -5,6 +5,7 @@ Here each worker has a pipe of its own, so a death costs one task and one new pr
 """
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -13,8 +14,11 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
+from types import SimpleNamespace
 from typing import Any
 
 from gabor_legion.batch.executor import WorkerLostError
@@ -31,10 +35,12 @@ class _Worker:
     def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
         try:
             self.pipe.send((function, argument))
-            result, error = self.pipe.recv()
+            while isinstance(answer := self.pipe.recv(), logging.LogRecord):
+                logging.getLogger(answer.name).handle(answer)
         except (EOFError, OSError):
             self.process.join()
             raise WorkerLostError(_last_words(self.process.exitcode)) from None
+        result, error = answer
         if error is not None:
             raise error
         return result
@@ -90,11 +96,12 @@ class LocalProcesses:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the main process ends its workers.
     threading.Thread(target=_follow_parent, daemon=True).start()
-    try:
+    messages: Any = SimpleNamespace(put_nowait=pipe.send)
+    logging.getLogger("gabor_legion").handlers = [QueueHandler(messages)]
+    with suppress(EOFError, OSError):
         while True:
             pipe.send(_outcome(*pipe.recv()))
-    except (EOFError, OSError):
-        return
+            gc.collect(0)  # Collections are rare otherwise, and a cycle may hold an image.
 
 
 def _outcome(function: Callable[[Any], Any], argument: Any) -> tuple[Any, Exception | None]:

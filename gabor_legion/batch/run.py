@@ -13,7 +13,7 @@ import msgspec
 
 from gabor_legion.batch.folder import OutputFolder
 from gabor_legion.batch.inputs import Selection, find_pages
-from gabor_legion.batch.job import Failure, Item, Job, Output, Task
+from gabor_legion.batch.job import Item, Job, Output, Task
 from gabor_legion.batch.ledger import Ledger
 from gabor_legion.batch.record import checksum, prefixed
 from gabor_legion.batch.resources import Resources
@@ -25,15 +25,6 @@ from gabor_legion.errors import GaborLegionError
 log = logging.getLogger(__name__)
 
 
-def run_batch(
-    job: Job, selection: Selection, out: Path, resources: Resources, *, overwrite: bool = False
-) -> list[Failure]:
-    """Do whatever `out` lacks of a job, and return the inputs that failed."""
-    with Batch(job, selection, out, resources, overwrite=overwrite) as batch:
-        batch.process(job.work)
-    return batch.failures
-
-
 class Batch:
     """A run of a job. Entering `with` plans it, and raises `UsageError` before any writing."""
 
@@ -41,9 +32,9 @@ class Batch:
         self, job: Job, selection: Selection, out: Path, resources: Resources, *, overwrite: bool
     ) -> None:
         self._job, self._selection, self._out, self._overwrite = job, selection, out, overwrite
-        self._options = {**job.options, **selection.settings(), "tile_size": resources.tile_size}
+        self._options = {**job.options, **selection.settings()}
         self._config_name = prefixed(job.command, "config.yaml")
-        self._runner = Runner(resources, job.bytes_per_pixel, job.warm_up)
+        self._runner = Runner(resources, job.bytes_per_pixel)
         self._started, self._made, self._kept = time.perf_counter(), 0, 0
         self.folder = OutputFolder(absolute(out), job.command)
 
@@ -65,17 +56,19 @@ class Batch:
             level = logging.ERROR if self.failures else logging.INFO
             log.log(level, "%s in %.1f s. Results are in %s", counts, seconds, self._out)
 
-    def each(self, work: Callable[[Task], Any], title: str) -> Iterator[Any]:
-        """A pass over all pictures that writes nothing. One that fails is left out from then on."""
+    def each(self, work: Callable[[Task], Any], title: str) -> list[Any]:
+        """What `work` gives for each picture, in order of name. One that fails is left out."""
         tasks = [self._task(number, item, {}) for number, item in enumerate(self._healthy())]
+        values = {}
         for outcome in self._runner.each(work, tasks, title):
             if outcome.error is None:
-                yield outcome.value
+                values[outcome.task.name] = outcome.value
             else:
                 self._fail(outcome)
+        return [values[name] for name in sorted(values)]
 
     def process(self, work: Callable[[Task], object]) -> None:
-        """Make the outputs that are missing."""
+        """Make the outputs that are missing. `work` writes a task's, and must be picklable."""
         tasks = [
             self._task(number, item, self._missing[item.name])
             for number, item in enumerate(self._healthy())

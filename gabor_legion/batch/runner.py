@@ -61,9 +61,8 @@ class Runner:
         self,
         resources: Resources,
         bytes_per_pixel: Callable[[Page], float | None] = lambda page: None,
-        warm_up: Callable[[], object] | None = None,
     ) -> None:
-        self._resources, self._bytes_per_pixel, self._warm_up = resources, bytes_per_pixel, warm_up
+        self._resources, self._bytes_per_pixel = resources, bytes_per_pixel
         self._executor: Executor | None = None
 
     def __enter__(self) -> Self:
@@ -110,7 +109,8 @@ class Runner:
             else:
                 large.append(replace(task, tile_size=fit.tile_size))
         if fits and self._executor is None:
-            self._start(self._resources.workers(fits))
+            self._executor = LocalProcesses(self._resources.workers(fits))
+            log.debug("Workers: %d.", self._executor.slots)
         lost = []
         for outcome in self._side_by_side(work, small):
             if isinstance(outcome.error, WorkerLostError):
@@ -123,12 +123,6 @@ class Runner:
             yield from self._side_by_side(work, [task])
         for task in large:
             yield self._in_tiles(work, task)
-
-    def _start(self, workers: int) -> None:
-        log.debug("Workers: %d.", workers)
-        if workers > 1 and self._warm_up is not None:
-            self._warm_up()
-        self._executor = LocalProcesses(workers)
 
     def _side_by_side(self, work: Callable[[Task], Any], tasks: list[Task]) -> Iterator[Outcome]:
         waiting = deque(tasks)

@@ -29,7 +29,8 @@ class _Commands(click.Group):
         # The work is spread over processes, and BLAS reads these once, when numpy is imported.
         for library in ("OPENBLAS", "MKL", "OMP"):
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-        # Collecting numba's objects on the way out takes as long as segmenting an image.
+        # Searching numba's objects for garbage, at import and at exit, takes as long as an image.
+        gc.set_threshold(200_000)
         atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
@@ -49,9 +50,13 @@ class _Commands(click.Group):
 class _Messages(logging.Handler):
     """Prints to standard error, over the progress bar if there is one."""
 
+    _latest = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""
-        click.echo(clear_line + self.format(record), err=True)
+        message = self.format(record)
+        if message != self._latest:  # Several workers may have the same thing to say.
+            click.echo(("\r\x1b[K" if sys.stderr.isatty() else "") + message, err=True)
+        self._latest = message
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

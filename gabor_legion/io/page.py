@@ -8,10 +8,7 @@ import numpy as np
 
 from gabor_legion.errors import InputError
 from gabor_legion.io.calibration import Georeference, PixelSize
-from gabor_legion.result import Window
-
-Pixels = tuple[np.ndarray, np.ndarray | None]
-"""Values, and a mask that is True where there is data, or None if there is data everywhere."""
+from gabor_legion.result import Pixels, Window
 
 MAX_DECODED_PIXELS = 500_000_000
 MAX_DECODED_BYTES = 4 * 2**30
@@ -145,21 +142,6 @@ class Page:
         values, opaque = self.mask.read(window)
         marked = np.atleast_3d(values).any(axis=2)
         return (marked if opaque is None else marked & opaque) != self.invert_mask
-
-
-@dataclass(frozen=True, slots=True)
-class InMemory:
-    """A page that has been read, for work that would read it more than once."""
-
-    pixels: np.ndarray
-    mask: np.ndarray | None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.pixels.shape[0], self.pixels.shape[1]
-
-    def read(self, window: Window) -> Pixels:
-        return self.pixels[window], None if self.mask is None else self.mask[window]
 
 
 def intersect(*masks: np.ndarray | None) -> np.ndarray | None:

@@ -9,8 +9,8 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, imread
 
 from gabor_legion.io.arrays import RawRaster
-from gabor_legion.io.page import Pixels, damaged, intersect
-from gabor_legion.result import Window
+from gabor_legion.io.page import damaged, intersect
+from gabor_legion.result import Pixels, Window
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _ALPHA_SAMPLE = 256
