@@ -144,7 +144,7 @@ class Tally:
 
         for crossings, (down, right) in zip(self._crossings, _STEPS, strict=True):
             here, there = shifted(down, max(right, 0)), shifted(0, max(-right, 0))
-            differ = here != there
+            differ = np.divmod(np.flatnonzero(here != there), here.shape[1])
             ends = np.stack([here[differ], there[differ]])
             np.add.at(crossings, ends[:, (ends != OUTSIDE).all(axis=0)].ravel(), 1)
 

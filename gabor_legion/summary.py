@@ -81,7 +81,7 @@ def _spans(length: int, side: int, most: int) -> list[slice]:
 def _energies(blocks: np.ndarray) -> np.ndarray:
     """Each filter's mean squared response, shaped (blocks, wavelengths, orientations)."""
     taper, weights = _weights(*blocks.shape[1:])
-    spectra = np.fft.rfft2(blocks * taper).reshape(len(blocks), -1)
+    spectra = np.fft.rfft2(blocks * taper, norm="ortho").reshape(len(blocks), -1)
     energy = (spectra.real**2 + spectra.imag**2) @ weights
     return energy.reshape(len(blocks), len(_WAVELENGTHS), _ORIENTATIONS).astype(float)
 
@@ -90,7 +90,7 @@ def _energies(blocks: np.ndarray) -> np.ndarray:
 def _weights(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     """A window against the blocks' edges, and the squared gains on half of the spectrum."""
     taper = np.outer(np.hanning(rows + 2)[1:-1], np.hanning(columns + 2)[1:-1])
-    taper /= np.sqrt(np.sum(taper**2) * taper.size)
+    taper /= np.sqrt(np.sum(taper**2))
     fy, fx = np.fft.fftfreq(rows)[:, None], np.fft.rfftfreq(columns)
     own_mirror = np.where((fx == 0) | (fx == 0.5), 0.5, 1)
     gains = [

@@ -53,7 +53,7 @@ def report_table(
     _remark(table, of_regions)
     names = [table.find(name) for name in wanted] or [
         name
-        for name in table.number_columns()
+        for name in table.number_columns
         if not ((of_regions or of_images) and name in _BOOKKEEPING)
     ]
     if not names:

@@ -38,11 +38,9 @@ def draw_card(preview: Preview, source: Source, measured: Measurements) -> Image
     card = Image.new("RGB", (2 * panel, height), _BACKDROP)
 
     width, height = (max(side * panel // max(source.shape), 1) for side in source.shape[::-1])
-    picture = preview.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
-    labels = Image.fromarray(preview.labels).resize(picture.size, Image.Resampling.NEAREST)
-    left, top = (panel - width) // 2, (panel - height) // 2
-    card.paste(picture, (left, top))
-    card.paste(preview.tint(picture, np.asarray(labels)), (panel + left, top))
+    for left, picture in (0, preview.picture), (panel, preview.overlay()):
+        fitted = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
+        card.paste(fitted, (left + (panel - width) // 2, (panel - height) // 2))
 
     step = -(-max(preview.labels.shape) // _SEARCH_GRID)
     classes = preview.regions.texture[preview.labels[::step, ::step]]

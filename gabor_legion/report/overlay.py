@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -39,8 +40,23 @@ class Preview:
         self._bands[place], self._has_data[place] = bands, has_data
         self.labels[place] = labels[kept]
 
+    def png(self) -> bytes | bytearray:
+        """The overlay as a file. Texture hardly repeats, so no repeats are looked for."""
+        png = imagecodecs.PNG
+        quick = {"level": 1, "strategy": png.STRATEGY.HUFFMAN_ONLY, "filter": png.FILTER.SUB}
+        return imagecodecs.png_encode(np.asarray(self._overlay), **quick)
+
     def overlay(self) -> Image.Image:
-        return self.tint(self.picture, self.labels)
+        """The picture coloured by class. Label 0 is darkened."""
+        return self._overlay
+
+    @cached_property
+    def _overlay(self) -> Image.Image:
+        texture = self.regions.texture
+        paint = Image.fromarray(colours(int(texture.max()))[texture].take(self.labels, axis=0))
+        tinted = Image.blend(self.picture, paint, _TINT)
+        tinted.paste(_BORDER, mask=Image.fromarray(_borders(self.labels)))
+        return tinted
 
     @cached_property
     def picture(self) -> Image.Image:
@@ -54,14 +70,6 @@ class Preview:
             rows = slice(top, top + _STRIP)
             shown[rows] = 255 * stretched(bands[rows], has_data[rows, :, None], *self._range)
         return Image.fromarray(shown if shown.shape[2] == 3 else shown[..., 0]).convert("RGB")
-
-    def tint(self, picture: Image.Image, labels: np.ndarray) -> Image.Image:
-        """Colour a picture by labels of the same size. Label 0 is darkened."""
-        texture = self.regions.texture
-        paint = Image.fromarray(colours(int(texture.max()))[texture].take(labels, axis=0))
-        tinted = Image.blend(picture, paint, _TINT)
-        tinted.paste(_BORDER, mask=Image.fromarray(_borders(labels)))
-        return tinted
 
     @cached_property
     def _range(self) -> tuple[float, float]:

@@ -84,6 +84,10 @@ def test_text_among_numbers_is_named_with_its_line():
     assert "standard input: line 3: 'two'" in outliers(stdin="v\n1\ntwo\n3\n4\n", code=1).stderr
 
 
+def test_a_column_with_few_numbers_is_not_passed_over_silently():
+    assert "column 'lead'" in outliers(stdin="lead,zinc\n<1,4\n<1,5\n3,6\n").stderr
+
+
 def test_a_heading_in_another_encoding_is_named_as_the_cause():
     table = "Fläche\n1\n2\n".encode("cp1252")
     assert "--encoding" in outliers("--column", "Fläche", stdin=table, code=2).stderr

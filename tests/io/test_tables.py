@@ -126,7 +126,7 @@ def test_options_settle_what_is_ambiguous():
 
 def test_columns_are_found_by_name_case_or_number():
     table = read("id,Area,x,x,\n001,1,2,3,4\n002,1,2,3,4\n")
-    assert table.number_columns() == ["Area", "x (3)", "x (4)", "5"]
+    assert table.number_columns == ["Area", "x (3)", "x (4)", "5"]
     assert [table.find(name) for name in ("area", "2", "id")] == ["Area", "Area", "id"]
     with pytest.raises(UsageError, match="no column 'size'"):
         table.find("size")

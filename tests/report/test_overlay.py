@@ -1,5 +1,8 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from gabor_legion.report import overlay
 from gabor_legion.report.palette import colours
@@ -10,7 +13,7 @@ PIXELS = np.random.default_rng(0).integers(0, 256, LABELS.shape, np.uint8)
 
 
 def drawn(*arguments, **options):
-    return np.asarray(preview_of(*arguments, **options).overlay()).astype(int)
+    return np.asarray(Image.open(io.BytesIO(preview_of(*arguments, **options).png()))).astype(int)
 
 
 def test_regions_are_tinted_by_class_and_parted_by_a_white_line():

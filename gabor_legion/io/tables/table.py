@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import re
 from array import array
 from collections import Counter
@@ -16,6 +17,8 @@ import numpy as np
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.tables.layout import Layout, find_layout, footer_length, reader
 from gabor_legion.io.tables.numbers import is_missing, is_number, number, numbers, proven_mark
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES, MAX_LINES = 2**30, 20_000_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 100_000
@@ -106,13 +109,17 @@ class Table:
     def cells(self, name: str) -> list[str]:
         return _JOINT.join(self._columns[name]).split(_JOINT)
 
+    @cached_property
     def number_columns(self) -> list[str]:
         """Those in which at least half of the filled cells are numbers, but for serial numbers."""
         found: list[str] = []
         serials: list[str] = []
         for name in self.names:
             filled = self._sample(name)
-            if filled and 2 * sum(map(is_number, filled)) >= len(filled):
+            count = sum(map(is_number, filled))
+            if 0 < count < len(filled) / 2:
+                log.info("Passed over column %r, which holds more text than numbers.", name)
+            elif count:
                 padded = all(map(str.isdecimal, filled)) and re.match(r"0\d", min(filled))
                 (serials if padded and len(set(filled)) == len(filled) else found).append(name)
         return found or serials
@@ -192,7 +199,7 @@ class Table:
 
     @cached_property
     def _table_mark(self) -> str | None:
-        marks = {proven_mark(self._sample(name)) for name in self.number_columns()} - {None}
+        marks = {proven_mark(self._sample(name)) for name in self.number_columns} - {None}
         return marks.pop() if len(marks) == 1 else None
 
     def _likely_mark(self, cells: list[str]) -> str:
