@@ -32,8 +32,9 @@ def write_images(
     held = [(msgspec.structs.replace(image, regions={}), image.region_count) for image in images]
     most = max((k for image, _ in held for k in image.shares), default=0)
     names = class_names or [str(k) for k in range(1, most + 1)]
+    shares = [f"share_{k if name == f'class {k}' else name}" for k, name in enumerate(names, 1)]
     header = ["image", "width", "height", "pixel_width", "pixel_height", "unit", "regions"]
-    write_rows(stream, [[*header, "classes", *(f"share_{name}" for name in names), *MEASURES]])
+    write_rows(stream, [[*header, "classes", *shares, *MEASURES]])
     rows = (
         [
             image.name,

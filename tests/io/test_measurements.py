@@ -30,7 +30,8 @@ def test_every_image_has_a_share_of_every_class():
     rows = table(write_images, images)
     assert [(row["share_1"], row["share_2"]) for row in rows] == [("1", "0"), ("0.75", "0.25")]
     assert [row["sharpness"] for row in rows] == ["", "0.5"]
-    assert table(write_images, images, ["a", "b", "unknown"])[1]["share_unknown"] == "0"
+    named = table(write_images, images, ["class 1", "b", "unknown"])[1]
+    assert [named[f"share_{name}"] for name in ("1", "b", "unknown")] == ["0.75", "0.25", "0"]
 
 
 @pytest.mark.parametrize("write", [write_regions, write_images])
