@@ -5,7 +5,6 @@ import logging
 from contextlib import ExitStack
 from typing import Any
 
-import imagecodecs
 import msgspec
 import numpy as np
 from PIL import Image
@@ -97,7 +96,7 @@ def _write_regions(
                 preview.add(window, labels, *source.read(window))
 
     if preview and "overlays" in wanted:
-        task.path("overlays").write_bytes(_photo_as_png(preview.overlay()))
+        task.path("overlays").write_bytes(preview.png())
     if tally is None:
         return
     measured = tally.result(task.name, summarise(source))
@@ -143,13 +142,6 @@ def _write_firing(task: Task, firing: Firing) -> None:
         first, *rest = phases.animation(firing)
         film = {"save_all": True, "append_images": rest, "duration": _FRAME_MILLISECONDS, "loop": 0}
         task.path("animation").write_bytes(_encoded(first, "gif", **film))
-
-
-def _photo_as_png(picture: Image.Image) -> bytes | bytearray:
-    """Twice as quick as Pillow at its quickest, for a file a little larger."""
-    png = imagecodecs.PNG
-    quick = {"level": 1, "strategy": png.STRATEGY.RLE, "filter": png.FILTER.SUB}
-    return imagecodecs.png_encode(np.asarray(picture), **quick)
 
 
 def _encoded(picture: Image.Image, kind: str, **options: Any) -> bytes:
