@@ -17,8 +17,8 @@ FLAT = 1e-3
 def segment_by_angle(grey: np.ndarray, mask: np.ndarray | None, config: Config) -> Segmentation:
     """Segment one plane; `mask` is True where it has data. Each region is a class of its own."""
     bank = GaborBank.from_config(config.bank)
-    has_data = np.isfinite(grey) if mask is None else mask & np.isfinite(grey)
-    responses = bank.apply(np.where(has_data, grey, np.nan), workers=1)
+    responses = bank.apply(grey, mask=mask, workers=1)
+    has_data = ~np.isnan(responses[0])
     responses[:, ~has_data] = 0
 
     cell = config.textons.cell

@@ -13,9 +13,9 @@ from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.io.page import Page
 from gabor_legion.io.writing import StackWriter
-from gabor_legion.windows import grow, windows
 from gabor_legion.report.sheets import Thumbnails, contact_sheet
 from gabor_legion.result import Window
+from gabor_legion.windows import grow, windows
 
 _SIGNED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "real": np.real,
@@ -24,27 +24,27 @@ _SIGNED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def filter_job(config: Config, part: str) -> Job:
+def filter_job(config: Config, part: str) -> tuple[Job, Callable[[Task], None]]:
+    """The job, and its work on one page."""
     bank = GaborBank.from_config(config.bank)
     m = config.textons.m if part == "textons" else None
     # For each filter a complex response, its part and the copy that is sent or written; ranking
     # the textons takes an index and another copy.
     per_filter = 16 if m is None else 28
-    return Job(
+    job = Job(
         command="filter",
-        work=partial(_filter_page, bank=bank, part=part, m=m),
         outputs={"responses": Output("responses", ".tif"), "sheets": Output("sheets", ".png")},
         config=config,
         options={"part": part},
         bytes_per_pixel=lambda page: per_filter * len(bank) + 8 * page.bands + 24,
     )
+    return job, partial(_filter_page, bank=bank, part=part, m=m)
 
 
 def _filter_page(task: Task, *, bank: GaborBank, part: str, m: int | None) -> None:
     page, names = task.page, [gabor.name for gabor in bank.filters]
-    pieces = list(windows(page.shape, task.tile_size or max(page.shape)))
-    respond = partial(_respond, page=page, bank=bank, part=part, m=m)
-    results = task.map(respond, pieces) if task.tile_size else map(respond, pieces)
+    pieces = windows(page.shape, task.tile_size or max(page.shape))
+    results = task.map(partial(_respond, page=page, bank=bank, part=part, m=m), pieces)
     thumbnails = Thumbnails(len(bank), page.shape, close_up=part in _SIGNED)
     with ExitStack() as files:
         sinks: list[Thumbnails | StackWriter] = [thumbnails]
@@ -62,9 +62,7 @@ def _respond(
 ) -> np.ndarray:
     outer, inner = grow(window, bank.halo, page.shape)
     pixels, mask = page.read(outer)
-    if mask is not None:
-        pixels = np.where(mask[..., None], np.atleast_3d(pixels), np.nan)
-    responses = bank.apply(pixels, workers=1)[:, *inner]
+    responses = bank.apply(pixels, mask=mask, workers=1)[:, *inner]
     planes = keep_strongest(np.ascontiguousarray(_SIGNED.get(part, np.abs)(responses)), m)
     planes[:, np.isnan(responses[0])] = np.nan
     return planes

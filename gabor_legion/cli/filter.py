@@ -43,10 +43,12 @@ def command(
     Example:
       gabor-legion filter micrographs/ -o responses/ --part textons --set textons.m=6
     """
-    from gabor_legion.batch import run_batch
+    from gabor_legion.batch import Batch
     from gabor_legion.batch.filtering import filter_job
     from gabor_legion.config import load_config
 
-    job = filter_job(load_config(config_source, overrides), part)
-    if run_batch(job, selection, out, resources, overwrite=overwrite):
+    job, work = filter_job(load_config(config_source, overrides), part)
+    with Batch(job, selection, out, resources, overwrite=overwrite) as batch:
+        batch.process(work)
+    if batch.failures:
         raise SystemExit(FAILED)

@@ -1,6 +1,7 @@
 """A bank of Gabor filters: every frequency at every orientation."""
 
 import math
+import os
 from collections.abc import Sequence
 from typing import Self
 
@@ -8,8 +9,9 @@ import msgspec
 import numpy as np
 
 from gabor_legion.config import BankConfig, load_config
-from gabor_legion.errors import ConfigError, InputError
+from gabor_legion.errors import ConfigError
 from gabor_legion.gabor.filter import HALF_HEIGHT, GaborFilter
+from gabor_legion.planes import checked
 
 WIDEST_ANGLE = 45.0
 """Degrees. With fewer than four orientations a filter stays selective and leaves gaps."""
@@ -77,21 +79,25 @@ class GaborBank:
         """Each filter's kernel: complex64, square, of odd side and zero mean."""
         return [gabor.kernel() for gabor in self.filters]
 
-    def apply(self, array: np.ndarray, *, workers: int | None = None) -> np.ndarray:
+    def apply(
+        self, array: np.ndarray, *, mask: np.ndarray | None = None, workers: int | None = None
+    ) -> np.ndarray:
         """Convolve an image with every kernel: complex64, shaped (filters, rows, columns).
 
         The image is (rows, columns), or (rows, columns, bands), whose bands are averaged. Its
-        edges are mirrored. Pixels that are masked, NaN or infinite count as the mean of those
-        nearby, and their responses are NaN. `workers` counts threads; None uses every core.
+        edges are mirrored. `mask` is True where there is data. Other pixels, and those that are
+        NaN or infinite, count as the mean of the data nearby, and their responses are NaN.
+        `workers` counts threads; None uses every core.
         """
-        from gabor_legion.gabor.convolution import convolve  # loads scipy
+        from gabor_legion.gabor.convolution import convolve  # loads numba
 
-        grey, missing = _centred(array)
-        if missing.any():
-            _fill(grey, missing, self.halo)
-        responses = convolve(grey, self.filters, workers=workers)
-        if missing.any():
-            responses[:, missing] = complex(np.nan, np.nan)
+        pixels, has_data = checked(array, mask)
+        grey = _centred(pixels, has_data)
+        if has_data is not None:
+            _fill(grey, has_data, self.halo)
+        responses = convolve(grey, self.filters, workers or os.cpu_count() or 1)
+        if has_data is not None:
+            responses[:, ~has_data] = complex(np.nan, np.nan)
         return responses
 
 
@@ -107,30 +113,22 @@ def _sigmas(frequency: float, config: BankConfig) -> tuple[float, float]:
     return sigma_x, unit / math.tan(math.radians(width / 2))
 
 
-def _centred(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One float32 plane about its mean, so that a large offset costs no precision; and its gaps."""
-    image = np.asarray(array)
-    if image.ndim not in (2, 3) or image.size == 0 or image.dtype.kind not in "buif":
-        raise InputError(
-            f"the image is {image.dtype} of shape {image.shape}. "
-            "Give real numbers shaped (rows, columns) or (rows, columns, bands)."
-        )
-    with np.errstate(invalid="ignore"):
-        grey = image.mean(axis=2, dtype=float) if image.ndim == 3 else image.astype(float)
-    missing = ~np.isfinite(grey)
-    if np.ma.is_masked(array):
-        missing |= np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
-    grey[missing] = 0
-    grey -= grey.sum() / max(grey.size - np.count_nonzero(missing), 1)
-    grey[missing] = 0
-    return grey.astype(np.float32), missing
+def _centred(pixels: np.ndarray, has_data: np.ndarray | None) -> np.ndarray:
+    """One float32 plane about its mean, so that a large offset costs no precision; gaps are 0."""
+    if has_data is not None:
+        pixels = np.where(has_data[..., None], pixels, 0)
+    grey = pixels.mean(axis=2, dtype=float) if pixels.shape[2] > 1 else pixels[..., 0]
+    count = grey.size if has_data is None else np.count_nonzero(has_data)
+    centred = np.zeros(grey.shape, np.float32)
+    mean = grey.sum(dtype=float) / max(count, 1)
+    return np.subtract(grey, mean, out=centred, where=has_data is None or has_data)
 
 
-def _fill(grey: np.ndarray, missing: np.ndarray, reach: int) -> None:
+def _fill(grey: np.ndarray, has_data: np.ndarray, reach: int) -> None:
     """Replace the zeros in the gaps by the mean of the data nearby, so that a gap has no edge."""
     from scipy.ndimage import uniform_filter
 
-    data, weight = grey.copy(), (~missing).astype(np.float32)
+    data, weight = grey.copy(), has_data.astype(np.float32)
     for side in 2 * reach + 1, reach // 2 | 1:  # the nearer data has the last word
         share = uniform_filter(weight, side)
-        np.divide(uniform_filter(data, side), share, out=grey, where=missing & (share > 0.01))
+        np.divide(uniform_filter(data, side), share, out=grey, where=~has_data & (share > 0.01))

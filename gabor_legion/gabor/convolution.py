@@ -1,107 +1,150 @@
-"""Convolution with many Gabor kernels, by overlap-save FFTs that skip each filter's stopband."""
+"""Convolution with many Gabor kernels, by overlap-save FFTs that skip each filter's stopband.
+
+With F the forward transform, a real block x and a flipped kernel h, the responses are
+F(conj(F x) F h) / size, so one direction of transform does all the work.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import groupby, product
-from os import cpu_count
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from gabor_legion.gabor.filter import GaborFilter
+from gabor_legion.gabor.strips import LANES, Plan, get, plan, put, transform, transpose_into, zeros
+from gabor_legion.jit import kernel
 
 STOPBAND = 5e-4
 """Gains under this share of the peak count as zero."""
 
-BLOCK = 512
-"""The side in pixels of the blocks that transform fastest. Smaller ones keep more threads busy."""
-
-BLOCK_RADII = 8
-"""The least side of a block in kernel radii, so that little of it is overlap."""
+CACHED_SIDE = 256
+"""A block of this side fits in a core's own cache."""
 
 
-class _Band(NamedTuple):
-    """Columns of a block's spectrum, and a filter's gain on them, transposed."""
+class _Spectra(NamedTuple):
+    """Filters of one radius, ready for blocks of one shape."""
 
-    columns: slice
-    gain: np.ndarray
+    passed: np.ndarray
+    """Whether each filter passes anything of each strip of fy."""
+    gains: np.ndarray
+    """The gains on those strips, one filter after another."""
+    down: Plan
+    across: Plan
+    overlap: int
 
 
-def convolve(
-    grey: np.ndarray, filters: Sequence[GaborFilter], *, workers: int | None = None
-) -> np.ndarray:
+def convolve(grey: np.ndarray, filters: Sequence[GaborFilter], workers: int) -> np.ndarray:
     """A float32 plane's responses, with mirrored edges: complex64, (filters, rows, columns)."""
     responses = np.empty((len(filters), *grey.shape), np.complex64)
     halo = max(gabor.radius for gabor in filters)
-    padded = np.pad(grey, halo, mode="symmetric")
-    workers = workers or cpu_count() or 1
-    side = min(BLOCK, math.sqrt(2 * grey.size / workers))
+    padded = np.ascontiguousarray(np.pad(grey, halo, mode="symmetric"))
     with ThreadPoolExecutor(workers) as pool:
         jobs = []
         for radius, alike in groupby(enumerate(filters), key=lambda entry: entry[1].radius):
             indices, group = zip(*alike, strict=True)
-            height, width = (_block_side(length, side, radius) for length in grey.shape)
-            shape = _fast_length(height + 2 * radius), _fast_length(width + 2 * radius)
-            bands = _bands(group, shape)
-            source = padded[halo - radius :, halo - radius :]
-            target = responses[indices[0] : indices[-1] + 1]
-            for top, left in product(*map(range, (0, 0), grey.shape, (height, width))):
-                block = source[top : top + shape[0], left : left + shape[1]]
-                out = target[:, top : top + height, left : left + width]
-                jobs.append(pool.submit(_convolve_block, block, shape, bands, radius, out))
+            height, width = (_block_side(length, radius) for length in grey.shape)
+            shared = padded, halo - radius, _spectra(group, height, width)
+            out = responses[indices[0] : indices[-1] + 1]
+            for top in range(0, len(grey), height - 2 * radius):
+                jobs.append(pool.submit(_convolve_band, *shared, top, out))
         for job in jobs:
             job.result()
     return responses
 
 
-def _block_side(length: int, about: float, radius: int) -> int:
-    """Cut a length into equal blocks, so that their transforms are shortest in all."""
-    fewest = math.ceil(length / max(about, BLOCK_RADII * radius))
-    sides = {math.ceil(length / count): count for count in (fewest + 1, fewest)}
-    return min(sides, key=lambda side: sides[side] * _fast_length(side + 2 * radius))
+def _block_side(length: int, radius: int) -> int:
+    """The power of two whose blocks, overlapping by two radii, cover a length at least cost."""
 
+    def cost(side: int) -> float:
+        return math.ceil(length / (side - 2 * radius)) * side * max(side / CACHED_SIDE, 1) ** 0.3
 
-def _fast_length(least: int) -> int:
-    """Multiples of 8 with small factors transform fastest."""
-    return 8 * fft.next_fast_len(math.ceil(least / 8), real=True)
+    least = max(LANES, 1 << (2 * radius).bit_length())
+    return min((least << doublings for doublings in range(5)), key=cost)
 
 
 @lru_cache(maxsize=16)
-def _bands(filters: tuple[GaborFilter, ...], shape: tuple[int, int]) -> list[list[_Band]]:
-    """Each filter's passband: two bands if it wraps round the end of the spectrum, else one."""
-    return [list(_passband(gabor, *shape)) for gabor in filters]
+def _spectra(filters: tuple[GaborFilter, ...], height: int, width: int) -> _Spectra:
+    passed, gains = [], []
+    for gabor in filters:
+        by_fy = np.fft.fft(gabor.kernel()[::-1, ::-1].T, height)
+        strips = by_fy.reshape(-1, height // LANES, LANES).swapaxes(0, 1)
+        passed.append(np.abs(strips).sum(axis=1).max(axis=1) > STOPBAND)
+        gain = np.fft.fft(strips[passed[-1]] / (height * width), width, axis=1)
+        gains.append(np.stack([gain.real, gain.imag], axis=2).reshape(-1, width * 2 * LANES))
+    overlap = 2 * filters[0].radius
+    return _Spectra(np.array(passed), np.concatenate(gains), plan(height), plan(width), overlap)
 
 
-def _passband(gabor: GaborFilter, height: int, width: int) -> Iterator[_Band]:
-    offsets = np.arange(-gabor.radius, gabor.radius + 1)
-    rows = np.zeros((offsets.size, width), np.complex64)
-    rows[:, offsets] = gabor.kernel()
-    rows = fft.fft(rows)
-    low, high = (round(edge * width) for edge in gabor.passband(STOPBAND))
-    start = low % width
-    stop = start + min(high + 1 - low, width)
-    for columns in slice(start, min(stop, width)), slice(0, stop - width):
-        if columns.stop > 0:
-            gain = np.zeros((columns.stop - columns.start, height), np.complex64)
-            gain[:, offsets] = rows.T[columns] / width
-            yield _Band(columns, fft.fft(gain, overwrite_x=True))
-
-
-def _convolve_block(
-    block: np.ndarray,
-    shape: tuple[int, int],
-    bands: list[list[_Band]],
-    radius: int,
-    out: np.ndarray,
+@kernel
+def _convolve_band(
+    padded: np.ndarray, spare: int, spectra: _Spectra, top: int, out: np.ndarray
 ) -> None:
-    rows, inner = (slice(radius, radius + side) for side in out.shape[1:])
-    spectrum = fft.fft2(block.T, s=shape[::-1])  # transposed, so that a band is contiguous
-    work = np.empty(shape, np.complex64)
-    for passband, response in zip(bands, out, strict=True):
-        work.view(np.uint8).fill(0)
-        for columns, gain in passband:
-            np.fft.ifft(spectrum[columns] * gain, out=work.T[columns])
-        response[:] = fft.ifft(work[rows], axis=1, norm="forward", overwrite_x=True)[:, inner]
+    """Fill one row of blocks of `out`, from `top`. `spare` pixels of the padding go unused."""
+    passed, gains, down, across, overlap = spectra
+    height, width = down.order.size, across.order.size
+    by_x, by_fy = zeros(width // LANES, height), zeros(height // LANES, width)
+    work = zeros(3, max(height, width))
+    rows = min(height - overlap, out.shape[1] - top)
+    for left in range(0, out.shape[2], width - overlap):
+        columns = min(width - overlap, out.shape[2] - left)
+        block = padded[spare + top :, spare + left :][: rows + overlap, : columns + overlap]
+        _conjugate_spectrum(block, down, across, by_x, by_fy, work)
+        used = 0
+        for index in range(len(out)):
+            by_x.fill(0)
+            for strip in range(len(by_fy)):
+                if passed[index, strip]:
+                    _multiply(by_fy[strip], gains[used], width, work[2])
+                    done = transform(work[2], across, work)
+                    transpose_into(by_x, strip, done, across.order[:columns])
+                    used += 1
+            for start in range(0, columns, LANES):
+                done = transform(by_x[start // LANES], down, work)
+                lanes = min(LANES, columns - start)
+                _store(done, down.order[:rows], lanes, out[index], top, left + start)
+
+
+@kernel
+def _conjugate_spectrum(
+    block: np.ndarray,
+    down: Plan,
+    across: Plan,
+    by_x: np.ndarray,
+    by_fy: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """Leaves conj(F block) in `by_fy`, by way of `by_x`."""
+    by_x.fill(0)
+    for strip in range(len(by_x)):
+        part, target = block[:, strip * LANES : (strip + 1) * LANES], by_x[strip]
+        for y in range(part.shape[0]):
+            for lane in range(part.shape[1]):
+                put(target, y, lane, np.complex64(part[y, lane]))
+        transpose_into(by_fy, strip, transform(target, down, work), down.order)
+    for strip in range(len(by_fy)):
+        target = by_fy[strip]
+        done = transform(target, across, work)
+        for fx in range(across.order.size):
+            row = across.order[fx]
+            for lane in range(LANES):
+                put(target, fx, lane, get(done, row, lane).conjugate())
+
+
+@kernel
+def _multiply(strip: np.ndarray, gain: np.ndarray, length: int, out: np.ndarray) -> None:
+    for row in range(length):
+        for lane in range(LANES):
+            put(out, row, lane, get(strip, row, lane) * get(gain, row, lane))
+
+
+@kernel
+def _store(
+    strip: np.ndarray, rows: np.ndarray, lanes: int, plane: np.ndarray, top: int, left: int
+) -> None:
+    for y in range(rows.size):
+        row = rows[y]
+        for lane in range(lanes):
+            plane[top + y, np.uint64(left + lane)] = get(strip, row, lane)

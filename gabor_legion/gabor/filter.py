@@ -85,18 +85,6 @@ class GaborFilter:
         centre_y, centre_x = self.centre
         return self._lobe(fy - centre_y, fx - centre_x) - self._leak * self._lobe(fy, fx)
 
-    def passband(self, floor: float) -> tuple[float, float]:
-        """The range of fx outside which the gain stays under `floor`, in cycles per pixel."""
-        turn = math.radians(self.angle)
-        spread = math.hypot(math.cos(turn) / self.sigma_x, math.sin(turn) / self.sigma_y)
-        ends = [
-            middle + side * spread / (2 * math.pi) * math.sqrt(2 * math.log(height / floor))
-            for middle, height in [(self.centre[1], 1.0), (0.0, self._leak)]
-            if height > floor
-            for side in (-1, 1)
-        ]
-        return min(ends), max(ends)
-
     @property
     def _leak(self) -> float:
         """The constant c: what the plain Gabor function would pass of flat grey."""
