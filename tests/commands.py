@@ -26,10 +26,10 @@ def segment(arguments="in -o out", code=0):
 
 
 @contextmanager
-def started(arguments, program=(*COMMAND, "segment"), **options):
+def started(arguments, program=(*COMMAND, "segment"), stderr=subprocess.PIPE, **options):
     """The same in a process of its own, which does not outlive the block."""
     words = [*program, *shlex.split(arguments)]
-    with psutil.Popen(words, stderr=subprocess.PIPE, text=True, **options) as process:
+    with psutil.Popen(words, stderr=stderr, text=True, **options) as process:
         try:
             yield process
         finally:

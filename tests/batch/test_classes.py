@@ -1,0 +1,78 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from benchmarks.mosaics import Mosaic
+from benchmarks.textures import texture
+from tests.commands import contents, segment
+
+PAIRS = {"a": ("weave", "sand"), "b": ("sand", "lamellae"), "c": ("lamellae", "weave")}
+
+
+def mosaic(name):
+    return Mosaic(160, 2, seed=ord(name), textures=PAIRS[name])
+
+
+@pytest.fixture(autouse=True)
+def inputs(in_scratch_folder):
+    Path("in").mkdir()
+    for name in PAIRS:
+        Image.fromarray(mosaic(name).image).save(f"in/{name}.png")
+
+
+def numbers(folder):
+    """The classes that each texture has in the images."""
+    found = {}
+    for name, pair in PAIRS.items():
+        classes = tifffile.imread(f"{folder}/classes/{name}.tif")
+        for index, kind in enumerate(pair, 1):
+            commonest = np.bincount(classes[mosaic(name).classes == index]).argmax()
+            found.setdefault(kind, set()).add(int(commonest))
+    return found
+
+
+def test_shared_classes_have_one_numbering_in_any_order_of_files():
+    segment("in -o out --shared")
+    assert sorted(map(tuple, numbers("out").values())) == [(1,), (2,), (3,)]
+    segment("in/c.png in/a.png in/b.png -o again --shared --jobs 1")
+    assert contents("again") == contents("out")
+
+
+def test_a_saved_model_gives_the_same_classes():
+    segment("in -o out --shared --save classes")
+    segment("in -o applied --model out/model.json --save classes")
+    assert contents("applied/classes") == contents("out/classes")
+
+
+def test_a_shared_run_resumes_with_its_model_and_starts_over_for_other_inputs():
+    segment("in -o out --shared --save classes")
+    whole = contents("out")
+    Path("out/classes/b.tif").unlink()
+    printed = segment("in -o out --shared --save classes")
+    assert "1 done, 2 kept" in printed and "Found" not in printed
+    assert contents("out") == whole
+    assert "shared among other images" in segment("in/a.png -o out --shared", code=2)
+    Image.fromarray(texture("dots")[:160, :160]).save("in/d.png")
+    assert "4 done" in segment("in -o out --shared --save classes")
+    assert len(json.loads(Path("out/model.json").read_text())["classes"]) == 4
+
+
+def test_a_bad_file_does_not_stop_a_shared_run():
+    Path("in/cut.png").write_bytes(Path("in/a.png").read_bytes()[:900])
+    assert "3 done, 0 kept, 1 failed" in segment("in -o out --shared --save classes", code=1)
+
+
+def test_examples_name_the_classes_and_the_rest_is_unknown():
+    Path("in/examples/grit").mkdir(parents=True)
+    Image.fromarray(texture("weave")[:96, :96]).save("in/examples/cloth.png")
+    Image.fromarray(texture("sand")[:96, :96]).save("in/examples/grit/1.png")
+    assert "3 done" in segment("in -o out --examples in/examples --save classes,regions")
+    assert numbers("out") == {"weave": {1}, "sand": {2}, "lamellae": {3}}
+    rows = csv.DictReader(Path("out/regions.csv").read_text().splitlines())
+    named = {row["class"]: row["class_name"] for row in rows}
+    assert named == {"1": "cloth", "2": "grit", "3": "unknown"}

@@ -1,0 +1,74 @@
+"""Runs on a real Dask scheduler, with two worker processes on loopback."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.commands import contents, draw, record, segment, started, wait_for
+
+pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address and the workers' processes."""
+    folder = tmp_path_factory.mktemp("cluster")
+    file = folder / "scheduler.json"
+    local = (
+        f"--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file {file}"
+    )
+    with ExitStack() as stack:
+
+        def dask(arguments):
+            options = {"program": (sys.executable, "-m", "dask"), "cwd": folder}
+            log = stack.enter_context((folder / "log").open("a"))
+            return stack.enter_context(started(f"{arguments} {local}", stderr=log, **options))
+
+        dask("scheduler --port 0")
+        workers = [dask("worker --nthreads 1 --no-nanny") for _ in range(2)]
+        wait_for(lambda: (folder / "log").read_text().count("Registered to") == 2)
+        yield json.loads(file.read_text())["address"], workers
+
+
+def on_cluster(arguments, address, meanwhile=lambda: None):
+    with started(f"{arguments} --scheduler {address}") as run:
+        meanwhile()
+        printed = run.communicate()[1]
+    assert "Traceback" not in printed, printed
+    return run.returncode, printed
+
+
+def test_shared_classes_tiles_and_failures_are_as_on_one_machine(cluster):
+    draw("in/a.png", "in/b.png", side=96)
+    draw("in/large.png", side=(160, 800))
+    Path("in/cut.png").write_bytes(Path("in/a.png").read_bytes()[:900])
+    segment("in -o local --shared --tile-size 256", code=1)
+    code, printed = on_cluster("in -o out --shared --tile-size 256", cluster[0])
+    assert code == 1 and "cut.png: damaged" in printed
+    assert contents("out") == contents("local")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs by process")
+def test_workers_must_see_the_same_files(cluster):
+    draw("in/a.png")
+    code, printed = on_cluster("/proc/self/cwd/in -o out", cluster[0])
+    assert code == 2 and "cannot read" in printed and "shared file system" in printed
+    assert not Path("out").exists()
+
+
+def test_a_worker_that_is_killed_midway_costs_only_its_tasks(cluster):
+    address, workers = cluster
+
+    def kill_one():
+        wait_for(Path("out/labels").exists)
+        workers[0].kill()
+        assert len(contents("out/labels")) < 20
+
+    draw(*(f"in/{number}.png" for number in range(20)), side=128)
+    segment("in -o local --save labels")
+    assert on_cluster("in -o out --save labels", address, kill_one)[0] == 0
+    assert contents("out") == contents("local")
+    assert {entry["outcome"] for entry in record()["inputs"].values()} == {"done"}

@@ -1,0 +1,50 @@
+"""Large pictures, whose parts go to the workers."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import gabor_legion
+from benchmarks.mosaics import Mosaic
+from gabor_legion.batch import resources
+from gabor_legion.io.images import open_image
+from tests.commands import names, segment
+from tests.image_files import UTM_33_NORTH
+
+SCENE = Mosaic((300, 900), 4, seed=1).image
+
+
+@pytest.fixture(scope="module")
+def in_one_piece():
+    return gabor_legion.segment(SCENE).labels
+
+
+@pytest.mark.parametrize("layout", [{"tile": (128, 128)}, {"compression": "lzw"}])
+def test_tiles_give_the_same_labels_as_a_tiled_geotiff_with_overviews(in_one_piece, layout):
+    tifffile.imwrite("a.tif", SCENE, extratags=UTM_33_NORTH, **layout)
+    segment("a.tif -o out --tile-size 256")
+    with tifffile.TiffFile("out/labels/a.tif") as tiff:
+        assert np.mean(tiff.asarray() == in_one_piece) > 0.999
+        assert tiff.pages.first.is_tiled
+        assert [page.shape for page in tiff.pages] == [(300, 900), (150, 450), (75, 225)]
+    assert open_image("out/classes/a.tif")[0].georeference.epsg == 32633
+    assert names("out/.gabor-legion") == ["measurements/a.msgpack"]
+
+
+def test_tiles_come_by_themselves_and_keep_the_gaps(monkeypatch):
+    monkeypatch.setattr(resources, "MAX_WHOLE_PIXELS", 500**2)
+    gaps = np.zeros(SCENE.shape, bool)
+    gaps[100:200, 490:530] = True
+    Image.fromarray(np.dstack([SCENE, ~gaps * np.uint8(255)])).save("a.png")
+    assert "tiles of" in segment("a.png -o out --save labels -v")
+    assert np.array_equal(tifffile.imread("out/labels/a.tif") == 0, gaps)
+
+
+def test_a_damaged_tile_fails_its_picture_only():
+    tifffile.imwrite("a.tif", SCENE, tile=(128, 128), compression="zlib")
+    Path("cut.tif").write_bytes(Path("a.tif").read_bytes()[:-500])
+    assert "cut.tif: damaged" in segment(". -o out --save labels --tile-size 256", code=1)
+    assert names() == ["a.tif"]
