@@ -1,11 +1,15 @@
 """Images like the two in Cesmeli's paper, each with its truth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.textures import equalised, photograph
+
+Sample = tuple[str, np.ndarray, np.ndarray]
+"""A name, an image and its truth."""
 
 SIDE = 128
 NOISE = 2
@@ -44,3 +48,11 @@ def natural_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.nd
         for plate in (left, right)
     ]
     return np.hstack(halves), np.tile(np.uint8([1, 2]).repeat(SIDE // 2), (SIDE, 1))
+
+
+def write_samples(folder: Path, samples: Iterable[Sample]) -> None:
+    """As images/NAME.png and truth/NAME.png."""
+    for name, image, truth in samples:
+        for kind, pixels in ("images", image), ("truth", truth):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels.astype(np.uint8)).save(folder / kind / f"{name}.png")

@@ -14,8 +14,9 @@ import tifffile
 from scipy.spatial import Delaunay
 
 from benchmarks.textures import PROCEDURAL, texture
+from gabor_legion.result import Window
+from gabor_legion.windows import windows
 
-Window = tuple[slice, slice]
 TILE = 512
 
 
@@ -41,7 +42,7 @@ class Mosaic:
         self._spacing = math.sqrt(math.prod(self.shape) / regions)
         self._centres = _scatter(self.shape, regions, rng)
         self._bends = rng.uniform(0, 2 * np.pi, (2, 2))
-        self._class = np.r_[0, 1 + _assign(self._centres, len(textures), rng)].astype(np.uint8)
+        self._class = np.r_[0, 1 + _assign(self._centres, len(textures), rng)].astype(np.uint16)
         self._shifts = rng.random((regions + 1, 2))
 
     @cached_property
@@ -84,16 +85,11 @@ class Mosaic:
 
     def write(self, folder: Path, name: str = "mosaic") -> None:
         """Write tiled TIFFs into images/, truth/ (regions) and classes/, a tile at a time."""
-        rows, columns = self.shape
-        windows = [
-            np.s_[top : min(top + TILE, rows), left : min(left + TILE, columns)]
-            for top in range(0, rows, TILE)
-            for left in range(0, columns, TILE)
-        ]
+        tiling = windows(self.shape, TILE)
         for kind, dtype, compression, tiles in [
-            ("images", np.uint8, None, map(self.pixels, windows)),
-            ("truth", np.uint16, "zlib", map(self.regions, windows)),
-            ("classes", np.uint8, "zlib", (self._class[self.regions(w)] for w in windows)),
+            ("images", np.uint8, None, map(self.pixels, tiling)),
+            ("truth", np.uint16, "zlib", map(self.regions, tiling)),
+            ("classes", np.uint16, "zlib", (self._class[self.regions(w)] for w in tiling)),
         ]:
             (folder / kind).mkdir(parents=True, exist_ok=True)
             layout = {"shape": self.shape, "dtype": dtype, "tile": (TILE, TILE)}

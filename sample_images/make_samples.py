@@ -5,18 +5,14 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-import imageio.v3 as iio
-import numpy as np
-
-from benchmarks.figures import brick_and_grass, five_regions
+from benchmarks.figures import Sample, brick_and_grass, five_regions, write_samples
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import PHOTOGRAPHS, photograph
 
 HERE = Path(__file__).parent
 
 
-def samples() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each sample's name, image and truth."""
+def samples() -> Iterator[Sample]:
     yield "five-regions", *five_regions()
     yield "natural-pair", *brick_and_grass()
     mixed = [*map(photograph, PHOTOGRAPHS), "weave", "lamellae"]
@@ -24,17 +20,13 @@ def samples() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         ("mosaic-mixed", Mosaic(512, 5, seed=1, textures=mixed)),
         ("mosaic-procedural", Mosaic((384, 512), 8, seed=3)),
     ]:
-        yield name, mosaic.image, mosaic.labels.astype(np.uint8)
+        yield name, mosaic.image, mosaic.labels
 
 
 def main() -> None:
-    for folder in ("textures", "images", "truth"):
-        (HERE / folder).mkdir(exist_ok=True)
     for name in PHOTOGRAPHS:
         shutil.copyfile(str(files("skimage.data") / f"{name}.png"), HERE / f"textures/{name}.png")
-    for name, image, truth in samples():
-        iio.imwrite(HERE / f"images/{name}.png", image, optimize=True)
-        iio.imwrite(HERE / f"truth/{name}.png", truth, optimize=True)
+    write_samples(HERE, samples())
 
 
 if __name__ == "__main__":

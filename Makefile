@@ -1,0 +1,54 @@
+# Each target sets up what it needs in .venv, and writes only under out/.
+PYTHON ?= python3
+BIN := .venv/bin
+RUN := $(BIN)/gabor-legion
+SAMPLES := sample_images
+
+.PHONY: help demo test paper brodatz accuracy benchmark
+
+help:
+	@echo "make demo                 segment the samples into out/demo"
+	@echo "make test                 run the tests"
+	@echo "make paper                redo the paper's two experiments into out/paper"
+	@echo "make brodatz BRODATZ=DIR  build mosaics from your plates, segment and score them"
+	@echo "make accuracy DATA=DIR    score every set of images and truth in DIR"
+	@echo "make benchmark [DATA=DIR] time the product beside its peers"
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+demo: .venv/installed
+	$(RUN) segment $(SAMPLES)/images -o out/demo --overwrite
+	$(RUN) score out/demo/labels $(SAMPLES)/truth
+	@echo "Open out/demo/report.html in a browser."
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+paper: .venv/installed
+	$(RUN) segment $(SAMPLES)/images/five-regions.png -c paper -o out/paper/gratings \
+		--save default,animation --overwrite
+	$(RUN) score out/paper/gratings/labels/five-regions.tif $(SAMPLES)/truth/five-regions.png
+	$(RUN) segment $(SAMPLES)/images/natural-pair.png -c paper-natural -o out/paper/natural \
+		--save default,animation --overwrite
+	$(RUN) score out/paper/natural/labels/natural-pair.tif $(SAMPLES)/truth/natural-pair.png
+	@echo "The paper's figures 4 and 5 are in out/paper/gratings/phases and out/paper/natural/phases."
+
+brodatz: .venv/installed
+	$(BIN)/python -m benchmarks.brodatz out/brodatz $${BRODATZ:+"$$BRODATZ"}
+	$(RUN) segment out/brodatz/images -o out/brodatz/default --overwrite
+	$(RUN) score out/brodatz/default/labels out/brodatz/truth
+	$(RUN) segment out/brodatz/images/pair.png -c paper-natural -o out/brodatz/paper --overwrite
+	$(RUN) score out/brodatz/paper/labels/pair.tif out/brodatz/truth/pair.png
+
+accuracy: .venv/installed
+	$(BIN)/python -m benchmarks.accuracy "$${DATA:?name the folder, as in make accuracy DATA=DIR}"
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"}
