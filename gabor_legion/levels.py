@@ -8,13 +8,12 @@ _TAIL = 0.002
 
 
 def visible(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The image shaped (rows, columns, 1 or 3), and where it has data."""
+    """The image shaped (rows, columns, 1 or 3) in its own type, and where it has data."""
     bands = np.atleast_3d(pixels)
-    if bands.dtype == bool:
-        bands = bands.astype(np.uint8) * 255
     if bands.shape[2] not in (1, 3):
         with np.errstate(invalid="ignore", over="ignore"):
-            bands = bands.mean(axis=2, keepdims=True, dtype=np.result_type(bands, np.float32))
+            mean = bands.mean(axis=2, keepdims=True, dtype=np.result_type(bands, np.float32))
+            bands = mean.astype(bands.dtype)
     has_data = np.ones(bands.shape[:2], bool) if mask is None else mask
     if bands.dtype.kind == "f":
         has_data = has_data & np.isfinite(bands).all(axis=2)

@@ -37,7 +37,7 @@ MEASURES = {
     "saturation": Measure("foreign: less colour", "foreign: more colour", 0.06),
 }
 _NOTHING = 1e-6
-"""Zero, as a fraction of the largest value, where a logarithm is taken."""
+"""Zero, as a fraction of the usual value, where a logarithm is taken."""
 _NOISY_BLANK, _SMOOTH_BLANK = 0.25, 0.06
 """With less than this fraction of the usual contrast, a frame holds only noise, or only shading."""
 _NOISE_WAVELENGTH = 4.0
@@ -93,9 +93,9 @@ def _fence(
     values: np.ndarray, logarithmic: bool, least_spread: float, bias: float, quartiles: Quartiles
 ) -> tuple[Fences, np.ndarray]:
     """The fences in the measure's own units, and how far beyond them each value lies."""
-    largest = np.nanmax(np.abs(values)) or 1
     if logarithmic:
-        values = np.log(np.maximum(values, _NOTHING * largest))
+        usual = np.nanmedian(values) or np.nanmax(values) or 1
+        values = np.log(np.maximum(values, _NOTHING * usual))
     plain = tukey_fences(values, bias, quartiles=quartiles)
     spread = max(plain.iqr, least_spread)
     lower, upper = plain.q1 - bias * spread, plain.q3 + bias * spread

@@ -51,3 +51,9 @@ def test_one_spoilt_frame_among_like_ones_is_alone_and_explained(spoil, reason):
 
 def test_no_images_and_only_blank_ones():
     assert odd_among([]) == odd_among([np.zeros((8, 8))] * 7) == []
+
+
+def test_a_frame_in_a_far_larger_range_hides_no_other():
+    contrasts = [0.004] * 10 + [0.0005, 9000]
+    odd = find_odd([{"contrast": each, "brightness": 0.5} for each in contrasts])[1]
+    assert [image.index for image in odd] == [11, 10]

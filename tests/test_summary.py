@@ -44,3 +44,8 @@ def test_a_flat_image_has_a_colour_and_no_contrast():
     orange = np.full((3, 500, 3), (255, 102, 51), np.uint8)
     assert summary(orange) == {"contrast": 0, "brightness": 0.5333, "saturation": 0.8}
     assert summary(np.full((1, 1), np.nan)) == {"contrast": 0, "brightness": 0, "saturation": 0}
+
+
+def test_many_bands_count_as_fractions_of_their_type_too():
+    grey = np.random.default_rng(0).integers(0, 4096, (64, 64), np.uint16)
+    assert summarise(ArraySource(np.dstack([grey] * 4))) == summarise(ArraySource(grey))

@@ -12,7 +12,7 @@ from gabor_legion.cli import FAILED
 from gabor_legion.cli.text import echo_json, echo_table
 from gabor_legion.io.tables import Table
 from gabor_legion.odd import FEWEST_IMAGES, MEASURES, OddImage, find_odd
-from gabor_legion.tukey import Quartiles
+from gabor_legion.tukey import Fences, Quartiles
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,7 @@ def report_folder(
         else:
             summaries[item.name] = result
     names = sorted(summaries)
-    if len(names) < FEWEST_IMAGES:
-        log.warning("With fewer than %d images, an odd one may go unnoticed.", FEWEST_IMAGES)
-    fences, odd = find_odd([summaries[name] for name in names], bias, quartiles)
+    fences, odd = _compare([summaries[name] for name in names], bias, quartiles)
     if as_json:
         echo_json(
             {
@@ -44,23 +42,27 @@ def report_folder(
             }
         )
     elif names:
-        _print_ranking(names, odd)
-        rows = [
-            [measure, *(f"{value:.4g}" for value in asdict(limits).values())]
-            for measure, limits in fences.items()
-        ]
-        echo_table([["measure", "Q1", "Q3", "lower", "upper", "bias"], *rows], "<>>>>>")
+        _print(names, fences, odd)
     if failures:
         sys.exit(FAILED)
 
 
 def report_summaries(table: Table, bias: float, quartiles: Quartiles) -> None:
     """The ranking that the folder itself would get."""
-    columns = {name: table.values(name) for name in MEASURES if name in table.names}
+    columns = {name: table.values(name) for name in MEASURES}
     summaries = [
         {name: values[row] for name, values in columns.items()} for row in range(len(table))
     ]
-    _print_ranking(table.cells("image"), find_odd(summaries, bias, quartiles)[1])
+    _print(table.cells("image"), *_compare(summaries, bias, quartiles))
+    log.info("To fence any other column, such as a class's share, name it with --column.")
+
+
+def _compare(
+    summaries: Sequence[Mapping[str, float]], bias: float, quartiles: Quartiles
+) -> tuple[dict[str, Fences], list[OddImage]]:
+    if len(summaries) < FEWEST_IMAGES:
+        log.warning("With fewer than %d images, an odd one may go unnoticed.", FEWEST_IMAGES)
+    return find_odd(summaries, bias, quartiles)
 
 
 def _as_json(name: str, image: OddImage) -> Mapping[str, object]:
@@ -68,15 +70,26 @@ def _as_json(name: str, image: OddImage) -> Mapping[str, object]:
     return {"image": name, "score": image.score, "reason": image.reason, "findings": findings}
 
 
-def _print_ranking(names: Sequence[str], odd: list[OddImage]) -> None:
+def _print(names: Sequence[str], fences: dict[str, Fences], odd: list[OddImage]) -> None:
     click.echo(f"Odd images: {len(odd)} of {len(names)}.")
     rows = [
-        [str(rank), names[image.index], f"{image.score:.1f}", image.reason, _evidence(image)]
+        [
+            str(rank),
+            names[image.index],
+            f"{round(image.score, 1):g}",
+            image.reason,
+            _evidence(image),
+        ]
         for rank, image in enumerate(odd, 1)
     ]
     if rows:
         echo_table([["rank", "image", "score", "reason", "outside the fences"], *rows], "><><<")
     click.echo()
+    rows = [
+        [measure, *(f"{value:.4g}" for value in asdict(limits).values())]
+        for measure, limits in fences.items()
+    ]
+    echo_table([["measure", "Q1", "Q3", "lower", "upper", "bias"], *rows], "<>>>>>")
 
 
 def _evidence(image: OddImage) -> str:

@@ -9,17 +9,21 @@ from pathlib import Path
 import click
 import numpy as np
 
+from gabor_legion.cli.odd_images import report_summaries
 from gabor_legion.cli.text import echo_json, echo_table, printable
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.tables import Table
+from gabor_legion.odd import MEASURES
 from gabor_legion.tukey import Fences, Quartiles, tukey_fences
 
 log = logging.getLogger(__name__)
 
 _MOST_SHOWN = 100
-# The tool's own tables are known by these columns, and the second set holds no measurements.
-_OWN_TABLES = {"image", "label", "class", "unit"}, {"image", "regions", "classes", "unit"}
+# The tool's own tables are known by these columns.
+_REGIONS_CSV = {"image", "label", "class", "unit"}
+_IMAGES_CSV = {"image", *MEASURES}
+# These of their columns are no measurements to fence.
 _BOOKKEEPING = {"image", "label", "class", "class_name", "pixels", "orientation"}
 _BOOKKEEPING |= {"centroid_x", "centroid_y", "box_x", "box_y", "pixel_width", "pixel_height"}
 
@@ -49,8 +53,11 @@ def report_table(
     flagged: Path | None,
 ) -> None:
     """A row is flagged when any of its chosen columns lies outside the fences."""
-    of_regions, of_images = (marks <= set(table.names) for marks in _OWN_TABLES)
+    of_regions, of_images = (marks <= set(table.names) for marks in (_REGIONS_CSV, _IMAGES_CSV))
     _remark(table, of_regions)
+    if of_images and not (wanted or as_json or kept or flagged):
+        report_summaries(table, bias, quartiles)
+        return
     names = [table.find(name) for name in wanted] or [
         name
         for name in table.number_columns
@@ -67,10 +74,6 @@ def report_table(
     if as_json:
         echo_json({column.name: _as_json(column) for column in columns})
     elif Path("-") not in (kept, flagged):
-        if of_images and not wanted:
-            from gabor_legion.cli.odd_images import report_summaries
-
-            report_summaries(table, bias, quartiles)
         labels = ["image", "label"][: 1 + of_regions] if of_regions or of_images else table.names
         for column in columns:
             _print(table, column, labels)

@@ -48,6 +48,8 @@ def command(labels: Path, truth: Path, as_csv: bool, as_json: bool) -> None:
 
     if as_csv and as_json:
         raise UsageError("give --csv or --json, not both.")
+    if (labels / "run.json").is_file():
+        raise UsageError(f"{labels} holds a whole run. Give the labels or classes folder in it.")
     pairs, failed = _pair(labels, truth)
     scores = {}
     for name, (found, true) in tqdm(pairs.items(), unit="image", leave=False, disable=None):

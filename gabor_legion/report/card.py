@@ -38,7 +38,7 @@ def draw_card(preview: Preview, source: Source, measured: Measurements) -> Image
     card = Image.new("RGB", (2 * panel, height), _BACKDROP)
 
     width, height = (max(side * panel // max(source.shape), 1) for side in source.shape[::-1])
-    for left, picture in (0, preview.picture), (panel, preview.overlay()):
+    for left, picture in (0, preview.picture), (panel, preview.overlay):
         fitted = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
         card.paste(fitted, (left + (panel - width) // 2, (panel - height) // 2))
 

@@ -66,7 +66,7 @@ def write_report(
 ) -> None:
     """`class_names` is given when all images share their classes; `tables` are files to link."""
     images = [_keep(entry) for entry in entries]
-    if len(images) >= FEWEST_IMAGES:
+    if compared := len(images) >= FEWEST_IMAGES:
         for odd in find_odd([image.measured.summary for image in images], _BADGE_BIAS)[1]:
             images[odd.index].oddness, images[odd.index].reason = odd.score, odd.reason
     pictured = max((k for image in images for k in image.patches), default=0)
@@ -74,6 +74,7 @@ def write_report(
     stream.writelines(
         page.generate(
             images=images,
+            compared=compared,
             classes=_shared_classes(images, class_names or ()),
             class_names=class_names,
             colours=[bytes(rgb).hex() for rgb in colours(max(pictured, len(class_names or ())))],
@@ -116,6 +117,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "url": lambda path: quote(os.fsencode(path)),
-        "percent": lambda share: f"{share:.1%}",
+        "percent": lambda share: f"{share:.1%}" if share >= 0.001 else "<0.1%",
     }
     return environment

@@ -44,14 +44,11 @@ class Preview:
         """The overlay as a file. Texture hardly repeats, so no repeats are looked for."""
         png = imagecodecs.PNG
         quick = {"level": 1, "strategy": png.STRATEGY.HUFFMAN_ONLY, "filter": png.FILTER.SUB}
-        return imagecodecs.png_encode(np.asarray(self._overlay), **quick)
-
-    def overlay(self) -> Image.Image:
-        """The picture coloured by class. Label 0 is darkened."""
-        return self._overlay
+        return imagecodecs.png_encode(np.asarray(self.overlay), **quick)
 
     @cached_property
-    def _overlay(self) -> Image.Image:
+    def overlay(self) -> Image.Image:
+        """The picture coloured by class. Label 0 is darkened."""
         texture = self.regions.texture
         paint = Image.fromarray(colours(int(texture.max()))[texture].take(self.labels, axis=0))
         tinted = Image.blend(self.picture, paint, _TINT)

@@ -55,3 +55,8 @@ def test_a_missing_or_ill_fitting_map_fails_by_name():
 def test_no_names_in_common():
     Image.fromarray(halves(50)).save("other.png")
     assert "no names match" in score("other.png", "truth", code=2).stderr
+
+
+def test_a_whole_run_is_not_taken_for_its_labels(tmp_path):
+    (tmp_path / "run.json").write_text("{}")
+    assert "labels or classes folder" in score(".", "truth", code=2).stderr
