@@ -109,6 +109,7 @@ def _reason(
 ) -> str:
     """Blur also lowers the contrast and lengthens the waves, so the measures are read together."""
     low = {finding.measure for finding in findings if finding.value < finding.fence}
+    high = {finding.measure for finding in findings} - low
     first = findings[0].measure
     if "contrast" in low:
         left = summary["contrast"] / fences["contrast"].q1
@@ -119,6 +120,6 @@ def _reason(
             return "dark"
         if left < _SMOOTH_BLANK:
             return "blank or badly blurred"
-        if "sharpness" in low or wavelength > fences["wavelength_px"].upper:
+        if "sharpness" in low or "wavelength_px" in high:
             return "blurred"
     return MEASURES[first].too_low if first in low else MEASURES[first].too_high
