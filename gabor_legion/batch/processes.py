@@ -4,6 +4,7 @@ The standard pool fails every task when one worker dies, and cannot say which ta
 Here each worker has a pipe of its own, so a death costs one task and one new process.
 """
 
+import ctypes
 import gc
 import logging
 import multiprocessing
@@ -22,6 +23,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from gabor_legion.batch.executor import WorkerLostError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class _Worker:
@@ -96,12 +99,20 @@ class LocalProcesses:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the main process ends its workers.
     threading.Thread(target=_follow_parent, daemon=True).start()
+    _reuse_memory()
     messages: Any = SimpleNamespace(put_nowait=pipe.send)
     logging.getLogger("gabor_legion").handlers = [QueueHandler(messages)]
     with suppress(EOFError, OSError):
         while True:
             pipe.send(_outcome(*pipe.recv()))
             gc.collect(0)  # Collections are rare otherwise, and a cycle may hold an image.
+
+
+def _reuse_memory() -> None:
+    """glibc returns freed arrays to the system, and fetching them again costs 5% of the time."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**27)
 
 
 def _outcome(function: Callable[[Any], Any], argument: Any) -> tuple[Any, Exception | None]:
