@@ -1,4 +1,4 @@
-"""The image tinted by class, with a line round each region."""
+"""The image tinted by class, with lines between the regions."""
 
 from functools import cached_property
 
@@ -77,12 +77,12 @@ class Preview:
 
 
 def _borders(labels: np.ndarray) -> np.ndarray:
-    """Lines wide enough to survive when the picture is fitted to a screen."""
-    borders = np.zeros(labels.shape, bool)
-    for lines, values in (borders, labels), (borders.T, labels.T):
-        changes = values[1:] != values[:-1]
-        lines[:-1] |= changes
-        for reach in range(1, 1 + (max(labels.shape) + 600) // 1000):
-            lines[reach:] |= changes[: max(len(lines) - reach, 0)]
-    borders[labels == 0] = False
-    return borders
+    """Lines between regions, wide enough to survive when the picture is fitted to a screen."""
+    width = 1 + (max(labels.shape) + 600) // 1000
+    borders, labelled = np.zeros(labels.shape, bool), labels > 0
+    for lines, values, inside in (borders, labels, labelled), (borders.T, labels.T, labelled.T):
+        changes = (values[1:] != values[:-1]) & inside[1:] & inside[:-1]
+        changes = np.pad(changes, [(width // 2, width), (0, 0)])
+        for shift in range(width):
+            lines |= changes[shift : shift + len(lines)]
+    return borders & labelled

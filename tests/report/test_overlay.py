@@ -22,6 +22,12 @@ def test_regions_are_tinted_by_class_and_parted_by_a_white_line():
     assert (picture == 255).all(axis=(0, 2)).tolist() == [False] * 3 + [True] + [False] * 4
 
 
+def test_a_wide_line_is_centred_on_its_border_and_no_data_has_no_rim():
+    labels = np.repeat([0, 1, 2, 0], 750)[None]
+    white = (drawn(labels, np.full(labels.shape, 7)) == 255).all(axis=2)
+    assert np.flatnonzero(white).tolist() == [1498, 1499, 1500, 1501]
+
+
 @pytest.mark.parametrize(
     "stored",
     [PIXELS.astype(np.uint16) * 16, PIXELS * 1e-9 - 5e-8, PIXELS + 1e9, np.dstack([PIXELS] * 5)],
