@@ -17,7 +17,7 @@ from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from gabor_legion import Config, load_config, read_image, segment
-from gabor_legion.score import Score, score
+from gabor_legion.measure.score import Score, score
 
 BY_TEXTURE = ("islands", "photos")
 """The sets whose truth gives textures, not connected regions: their class maps are scored."""

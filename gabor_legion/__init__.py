@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from gabor_legion.errors import GaborLegionError as GaborLegionError
     from gabor_legion.gabor import GaborBank as GaborBank
     from gabor_legion.io.images import read_image as read_image
+    from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
     from gabor_legion.pipeline import segment as segment
     from gabor_legion.result import Segmentation as Segmentation
-    from gabor_legion.tukey import tukey_fences as tukey_fences
 
 # Public names load on first use, so that `--help` does not wait for numba.
 _HOMES = {
@@ -22,7 +22,7 @@ _HOMES = {
     "load_config": "config",
     "read_image": "io.images",
     "segment": "pipeline",
-    "tukey_fences": "tukey",
+    "tukey_fences": "outliers.tukey",
 }
 __all__ = list(_HOMES)
 

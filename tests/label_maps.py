@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import label
 
-from gabor_legion.measure import Tally
+from gabor_legion.measure.regions import Tally
 from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Regions
 from gabor_legion.windows import windows

@@ -15,7 +15,7 @@ from gabor_legion.batch.run import Batch
 from gabor_legion.batch.segment_image import class_names, outputs, segment_image
 from gabor_legion.config import Config, dump_config
 from gabor_legion.io.measurements import write_images, write_regions
-from gabor_legion.measure import Measurements
+from gabor_legion.measure.regions import Measurements
 from gabor_legion.report.html import Entry, write_report
 
 _SUMMARIES = {"regions": "regions.csv", "images": "images.csv", "report": "report.html"}

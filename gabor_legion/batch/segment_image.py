@@ -15,16 +15,16 @@ from gabor_legion.config import Config
 from gabor_legion.io.geojson import write_geojson
 from gabor_legion.io.writing import LabelWriter, fits_png
 from gabor_legion.legion import Firing
-from gabor_legion.measure import Measurements, Tally
+from gabor_legion.measure.outlines import Outlines
+from gabor_legion.measure.regions import Measurements, Tally
+from gabor_legion.measure.summary import summarise
 from gabor_legion.models import ClassModel
-from gabor_legion.outlines import Outlines
 from gabor_legion.pipeline import TiledSegmentation, segment, segment_tiles
 from gabor_legion.report import phases
 from gabor_legion.report.card import draw_card
 from gabor_legion.report.overlay import Preview
 from gabor_legion.report.palette import colours
 from gabor_legion.result import Segmentation, Source
-from gabor_legion.summary import summarise
 
 log = logging.getLogger(__name__)
 

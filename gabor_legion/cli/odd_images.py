@@ -11,8 +11,8 @@ import click
 from gabor_legion.cli import FAILED
 from gabor_legion.cli.text import echo_json, echo_table
 from gabor_legion.io.tables import Table
-from gabor_legion.odd import FEWEST_IMAGES, MEASURES, OddImage, find_odd
-from gabor_legion.tukey import Fences, Quartiles
+from gabor_legion.outliers.images import FEWEST_IMAGES, MEASURES, OddImage, find_odd
+from gabor_legion.outliers.tukey import Fences, Quartiles
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def report_folder(
     folder: Path, bias: float, quartiles: Quartiles, as_json: bool, jobs: int | None
 ) -> None:
     from gabor_legion.batch import Failure, Resources, Selection, find_pages, map_pages
-    from gabor_legion.summary import summarise
+    from gabor_legion.measure.summary import summarise
 
     items, failures = find_pages(Selection((folder,)))
     summaries = {}

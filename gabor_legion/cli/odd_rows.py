@@ -14,8 +14,8 @@ from gabor_legion.cli.text import echo_json, echo_table, printable
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.tables import Table
-from gabor_legion.odd import MEASURES
-from gabor_legion.tukey import Fences, Quartiles, tukey_fences
+from gabor_legion.outliers.images import MEASURES
+from gabor_legion.outliers.tukey import Fences, Quartiles, tukey_fences
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from gabor_legion.cli import options
 from gabor_legion.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from gabor_legion.tukey import Quartiles
+    from gabor_legion.outliers.tukey import Quartiles
 
 _TARGET = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 

@@ -44,7 +44,7 @@ def command(labels: Path, truth: Path, as_csv: bool, as_json: bool) -> None:
 
     from tqdm import tqdm
 
-    from gabor_legion.score import score
+    from gabor_legion.measure.score import score
 
     if as_csv and as_json:
         raise UsageError("give --csv or --json, not both.")

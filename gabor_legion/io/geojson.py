@@ -7,8 +7,8 @@ from typing import Any, TextIO
 import msgspec
 import numpy as np
 
-from gabor_legion.measure import REGION_COLUMNS, Measurements
-from gabor_legion.outlines import Outlines, Polygon
+from gabor_legion.measure.outlines import Outlines, Polygon
+from gabor_legion.measure.regions import REGION_COLUMNS, Measurements
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import TextIO
 import msgspec
 
 from gabor_legion.io.cells import write_rows
-from gabor_legion.measure import REGION_COLUMNS, Measurements
-from gabor_legion.odd import MEASURES
+from gabor_legion.measure.regions import REGION_COLUMNS, Measurements
+from gabor_legion.outliers.images import MEASURES
 
 
 def write_regions(

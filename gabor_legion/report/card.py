@@ -7,8 +7,8 @@ style sheet knows these proportions, but not the size.
 import numpy as np
 from PIL import Image, ImageOps
 
-from gabor_legion.levels import visible
-from gabor_legion.measure import Measurements
+from gabor_legion.measure.levels import visible
+from gabor_legion.measure.regions import Measurements
 from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Source
 

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import jinja2
 import msgspec
 
-from gabor_legion.measure import Measurements
-from gabor_legion.odd import FEWEST_IMAGES, find_odd
+from gabor_legion.measure.regions import Measurements
+from gabor_legion.outliers.images import FEWEST_IMAGES, find_odd
 from gabor_legion.report.card import patch_places
 from gabor_legion.report.palette import colours
 

@@ -6,7 +6,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from gabor_legion.levels import stretched, usual_range, visible
+from gabor_legion.measure.levels import stretched, usual_range, visible
 from gabor_legion.report.palette import colours
 from gabor_legion.result import Regions, Window
 

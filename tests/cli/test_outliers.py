@@ -9,8 +9,8 @@ from PIL import Image, ImageFilter
 
 from gabor_legion.cli import main
 from gabor_legion.io.measurements import write_images, write_regions
+from gabor_legion.measure.summary import summarise
 from gabor_legion.result import ArraySource
-from gabor_legion.summary import summarise
 from tests.label_maps import measure
 
 HEADER = "id;value\r\n"

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import gabor_legion
 from gabor_legion.io.images import open_image
-from gabor_legion.score import score
+from gabor_legion.measure.score import score
 from tests.commands import contents, draw, names, segment
 from tests.image_files import HOLE, TRUTH, exact_forms, holed_forms, lossy_forms, scene
 

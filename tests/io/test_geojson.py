@@ -7,7 +7,7 @@ import shapely
 from shapely.geometry import shape
 
 from gabor_legion.io.geojson import write_geojson
-from gabor_legion.outlines import Outlines
+from gabor_legion.measure.outlines import Outlines
 from gabor_legion.report.palette import colours
 from gabor_legion.windows import windows
 from tests.label_maps import blobs, measure

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from gabor_legion.margins import OUTSIDE, Margins
+from gabor_legion.measure.margins import OUTSIDE, Margins
 from gabor_legion.result import Regions, Window
 
 REGION_COLUMNS = (

@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from gabor_legion.errors import InputError
-from gabor_legion.score import Score, score
+from gabor_legion.measure.score import Score, score
 from tests.label_maps import blobs
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gabor_legion.tukey import Fences, Quartiles, tukey_fences
+from gabor_legion.outliers.tukey import Fences, Quartiles, tukey_fences
 
 FEWEST_IMAGES = 6
 """Among fewer, one odd image drags a quartile so far that it tends to stay inside the fences."""

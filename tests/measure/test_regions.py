@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from skimage.measure import regionprops
 
-from gabor_legion.measure import Measurements
+from gabor_legion.measure.regions import Measurements
 from tests.label_maps import blobs, measure, regions_of
 
 

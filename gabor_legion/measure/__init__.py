@@ -1,0 +1,1 @@
+"""What is read off images and label maps: region tables, outlines, summaries and scores."""

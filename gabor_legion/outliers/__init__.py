@@ -1,0 +1,1 @@
+"""Tukey's fences, on numbers and on the summaries of images."""
