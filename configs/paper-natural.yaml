@@ -17,3 +17,4 @@ links:
 
 legion:
   engine: ode
+  epsilon: 0.01         # longer pulses, so that half of the image is active at once

@@ -60,8 +60,11 @@ def _filter_page(task: Task, *, bank: GaborBank, part: str, m: int | None) -> No
 def _respond(
     window: Window, *, page: Page, bank: GaborBank, part: str, m: int | None
 ) -> np.ndarray:
-    outer, inner = grow(window, bank.halo, page.shape)
-    pixels, mask = page.read(outer)
+    for reach in bank.halo, 2 * bank.halo:  # gaps are filled from the data around them
+        outer, inner = grow(window, reach, page.shape)
+        pixels, mask = page.read(outer)
+        if mask is None:
+            break
     responses = bank.apply(pixels, mask=mask, workers=1)[:, *inner]
     planes = keep_strongest(np.ascontiguousarray(_SIGNED.get(part, np.abs)(responses)), m)
     planes[:, np.isnan(responses[0])] = np.nan

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from gabor_legion.config.schema import Config, LegionConfig
 
-_ADAPTIVE_ONLY = (
-    "links.classes",
-    "links.detail",
-    "links.min_area",
-    "textons.scale",
-    "textons.orientation",
-)
+_UNUSED_BY = {
+    "adaptive": ["links.threshold"],
+    "angle": [
+        "links.classes",
+        "links.detail",
+        "links.min_area",
+        "textons.scale",
+        "textons.orientation",
+    ],
+}
 
 
 class Conflict(NamedTuple):
@@ -33,12 +36,11 @@ def conflicts(config: Config) -> Iterator[Conflict]:
         yield Conflict(
             ("textons.m",), f"the bank has only {filters} filters. Write {filters} or less, or null"
         )
-    if config.links.method == "angle":
-        for key in _ADAPTIVE_ONLY:
-            if lookup(config, key) != lookup(Config(), key):
-                yield Conflict(
-                    (key,), "the angle link cannot use it. Leave it out, or use the default preset"
-                )
+    method = config.links.method
+    for key in _UNUSED_BY[method]:
+        if lookup(config, key) != lookup(Config(), key):
+            fix = "Leave it out, or choose another preset"
+            yield Conflict((key,), f"the {method} link cannot use it. {fix}")
     checks = [_oscillation, _integration if config.legion.engine == "ode" else _singular_limit]
     for check in checks:
         for names, problem in check(config.legion):

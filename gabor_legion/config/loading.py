@@ -23,7 +23,7 @@ def presets() -> dict[str, Path]:
     """The preset files by name. A wheel holds them in the package, a checkout beside it."""
     package = Path(__file__).parents[1]
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return dict(sorted((path.stem, path) for path in folder.glob("*.yaml")))
 
 
 def load_config(source: Source = None, overrides: Sequence[str] = ()) -> Config:

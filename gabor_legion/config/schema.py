@@ -7,8 +7,9 @@ from msgspec import Meta, Struct
 
 NYQUIST = 0.5
 """The highest frequency that an image can hold, in cycles per pixel."""
+LOWEST_FREQUENCY = 1 / 500
 
-Frequency = Annotated[float, Meta(ge=0.002, le=NYQUIST)]
+Frequency = Annotated[float, Meta(ge=LOWEST_FREQUENCY, le=NYQUIST)]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 Angles = Annotated[tuple[Degrees, ...], Meta(min_length=1, max_length=180)]
 Sigma = Annotated[float, Meta(ge=0.3, le=500)]
@@ -42,7 +43,7 @@ class TextonsConfig(Struct, frozen=True, kw_only=True):
 
     m: Annotated[int, Meta(ge=1)] | None = None
     cell: Annotated[int, Meta(ge=1, le=64)] = 4
-    pooling: Annotated[float, Meta(ge=0, le=256)] | None = None
+    pooling: Annotated[float, Meta(ge=0, le=256)] = 0.0
     scale: Annotated[float, Meta(ge=0.5, le=64)] | None = None
     orientation: Literal["keep", "ignore"] = "keep"
 
@@ -78,12 +79,13 @@ class LegionConfig(Struct, frozen=True, kw_only=True):
     theta_x: Annotated[float, Meta(ge=-1, le=1)] = -1.0
     theta_zx: Annotated[float, Meta(gt=-1, le=1)] = 0.1
     theta_xz: Share = 0.1
+    step: Annotated[float, Meta(ge=0.001, le=1)] = 0.05
+    cycles: Annotated[int, Meta(ge=4, le=200)] = 40
+
     theta: Share = 0.5
     alpha: Positive = 0.1
     lam: Positive = 1.0
     mu: Positive = 0.03
-    step: Annotated[float, Meta(ge=0.001, le=1)] = 0.05
-    cycles: Annotated[int, Meta(ge=4, le=200)] = 40
 
     @property
     def right_knee(self) -> float:

@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec import inspect
 
-from gabor_legion.config.schema import NYQUIST, Config
+from gabor_legion.config.schema import LOWEST_FREQUENCY, NYQUIST, Config
 from gabor_legion.errors import ConfigError
 
 SECTIONS = get_type_hints(Config)
@@ -77,7 +77,7 @@ def _suggest_key(key: str) -> str:
 def _complain(key: str, value: Any, written: Any) -> str:
     if key == "bank.frequencies":
         for index, item in enumerate(value):
-            if isinstance(item, int | float) and item > NYQUIST:
+            if isinstance(item, int | float) and 1 / NYQUIST <= item <= 1 / LOWEST_FREQUENCY:
                 return (
                     f"{key}[{index}] is {show(item)}, above the limit of {NYQUIST} cycles per "
                     f"pixel. For a wavelength of {show(item)} pixels write 1/{show(item)}."

@@ -72,7 +72,7 @@ class GaborBank:
 
     @property
     def halo(self) -> int:
-        """How many pixels around a pixel bear on its responses."""
+        """How many pixels around a pixel bear on its responses; beside missing data, twice that."""
         return max(gabor.radius for gabor in self.filters)
 
     def kernels(self) -> list[np.ndarray]:
@@ -131,4 +131,5 @@ def _fill(grey: np.ndarray, has_data: np.ndarray, reach: int) -> None:
     data, weight = grey.copy(), has_data.astype(np.float32)
     for side in 2 * reach + 1, reach // 2 | 1:  # the nearer data has the last word
         share = uniform_filter(weight, side)
-        np.divide(uniform_filter(data, side), share, out=grey, where=~has_data & (share > 0.01))
+        reached = ~has_data & (share > 0.5 / side**2)
+        np.divide(uniform_filter(data, side), share, out=grey, where=reached)

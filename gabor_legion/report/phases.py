@@ -53,7 +53,7 @@ def phase_sheet(firing: Firing) -> Image.Image:
     traces_top = top + math.ceil(times.size / columns) * row_height
     sheet = Image.new("L", (_WIDTH, traces_top + times.size * _TRACE + 2 * _MARGIN), _PAPER)
     draw = ImageDraw.Draw(sheet)
-    draw.text((_MARGIN, _MARGIN - 4), _title(firing.count, groups.size), _INK, font(18))
+    draw.text((_MARGIN, _MARGIN - 4), title(firing.count, groups.size), _INK, font(18))
 
     names = ["random start", *(f"group {group}" for group in groups)]
     for index, x in enumerate(_activity(firing, times, pitch - _GAP)):
@@ -75,7 +75,7 @@ def _shown(firing: Firing) -> tuple[np.ndarray, np.ndarray]:
     return groups, np.r_[0, firing.moments[groups - 1]]
 
 
-def _title(count: int, shown: int) -> str:
+def title(count: int, shown: int) -> str:
     if count == 0:
         return "No group has a leader: the network falls silent"
     if shown < count:
