@@ -48,7 +48,7 @@ def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config
     for (owner, patch), own in zip(patches, gauges, strict=True):
         for field in Field.cover(patch, common.for_image(own), config):
             if textons := field.textons():
-                parts.append(Textures.of(textons.vectors, textons.has_data - 1, textons.layout))
+                parts.append(textons.textures(textons.has_data - 1))
                 owners.append(owner)
     textures = Textures.stack(parts).joined(np.array(owners))
     return ClassModel(list(examples), textures, common, config.bank, config.textons)

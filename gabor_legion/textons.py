@@ -9,7 +9,10 @@ from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.grids import blur, pool
+from gabor_legion.models.colours import colour_bins
 from gabor_legion.models.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
+from gabor_legion.models.textures import Textures
+from gabor_legion.result import Window
 from gabor_legion.windows import magnified
 
 _FLOOR = 0.02
@@ -31,12 +34,18 @@ class Textons:
     """Each filter's mean magnitude in each cell, shaped (filters, rows, columns)."""
     fine: np.ndarray
     """Textons of smaller squares, which see only a pixel beyond them. They place the borders."""
+    bins: np.ndarray
+    """The colour bins of each cell's pixels."""
+
+    def textures(self, classes: np.ndarray, cells: Window = np.s_[:, :]) -> Textures:
+        """Those of the `classes` of some `cells`."""
+        return Textures.of(self.vectors[cells], self.bins[cells], classes, self.layout)
 
 
 def make_textons(
     planes: np.ndarray,
     filtered: np.ndarray,
-    cells: tuple[slice, slice],
+    cells: Window,
     has_data: np.ndarray,
     bank: GaborBank,
     config: TextonsConfig,
@@ -70,7 +79,8 @@ def make_textons(
     layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(planes) - 1)
     fine = _fine_textons(planes, sampled, cells, cell)
     vectors = np.ascontiguousarray(np.moveaxis(entries, 0, 2))
-    return Textons(vectors, layout, has_data, magnitudes, fine)
+    bins = colour_bins(planes[:, *magnified(cells, cell)], cell)
+    return Textons(vectors, layout, has_data, magnitudes, fine, bins)
 
 
 def square_side(cell: int) -> int:
@@ -107,7 +117,7 @@ def _along_and_across(magnitudes: np.ndarray, bank: GaborBank) -> np.ndarray:
 
 
 def _fine_textons(
-    planes: np.ndarray, sampled: list[np.ndarray], cells: tuple[slice, slice], cell: int
+    planes: np.ndarray, sampled: list[np.ndarray], cells: Window, cell: int
 ) -> np.ndarray:
     """The very pixels in and around each square, its tints, and the finest magnitudes' roots."""
     side = square_side(cell)

@@ -11,8 +11,9 @@ from gabor_legion.fields.field import Field
 from gabor_legion.links.adaptation import adapt
 from gabor_legion.links.competition import Rules
 from gabor_legion.links.pieces import relabel, renumber
+from gabor_legion.models.borders import SIDES, Borders
 from gabor_legion.models.joining import Goal, join
-from gabor_legion.models.textures import SIDES, Borders, Textures
+from gabor_legion.models.textures import Textures
 from gabor_legion.result import Map
 
 
@@ -50,7 +51,7 @@ def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
         for axis, sides in found.seams.items():
             edge, along = field.cells[axis].start, field.cells[1 - axis]
             pairs = np.swapaxes(classes, 0, axis)[edge - 1 : edge + 1, along].T
-            seams.append(Borders.gather(pairs, np.ones(len(pairs)), sides))
+            seams.append(Borders.along(pairs, sides))
     textures, became = join(Textures.stack(parts, seams), goal)
     return Survey(relabel(classes, became), textures)
 
@@ -62,7 +63,7 @@ def _look(goal: Goal, field: Field) -> _Finding | None:
     [(classes, textures)] = deque(adapt(textons, goal, Rules.keeping(field.least)), maxlen=1)
     if field.cells != field.seen:
         classes = renumber(classes[field.own])[0]
-        textures = Textures.of(textons.vectors[field.own], classes, textons.layout)
+        textures = textons.textures(classes, field.own)
     seams = {
         axis: np.swapaxes(textons.vectors, axis, 1)[field.own[1 - axis], edge.start - 1 + SIDES]
         for axis, edge in enumerate(field.own)

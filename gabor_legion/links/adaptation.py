@@ -29,7 +29,7 @@ def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarr
     for _ in range(_OPENING_ROUNDS):
         classes = contest(classes, Gaussians.fit(textons.vectors, classes))
     while True:
-        textures = Textures.of(textons.vectors, classes, textons.layout)
+        textures = textons.textures(classes)
         yield classes, textures
         joined, became = join(textures, goal, pause_at=int(_KEPT * len(textures)))
         if len(joined) == len(textures):

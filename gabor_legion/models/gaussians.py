@@ -61,6 +61,10 @@ class Gaussians:
         return self.products - self.total[:, :, None] * self.mean[:, None, :]
 
     @cached_property
+    def variance(self) -> np.ndarray:
+        return np.maximum(np.diagonal(self.scatter, axis1=1, axis2=2) / self.count[:, None], 0)
+
+    @cached_property
     def pooled(self) -> np.ndarray:
         """The covariance within the models, all together."""
         return self.scatter.sum(axis=0) / self.count.sum()

@@ -1,12 +1,12 @@
 """Join the classes with the least evidence of being different, until all evidence is strong."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gabor_legion.config import LinksConfig
-from gabor_legion.models.evidence import weigh
+from gabor_legion.models.comparison import Comparison
+from gabor_legion.models.evidence import Rule
 from gabor_legion.models.textures import Textures
 
 _CLEAR = 1.0
@@ -25,7 +25,7 @@ class Goal(NamedTuple):
     """Classes stay apart if the log-odds that they differ are above this."""
     fewest: int = 1
     most: float = np.inf
-    weigh: Callable[[Textures], tuple[np.ndarray, np.ndarray]] = weigh
+    rule: Rule = Rule.fitted()
 
     @classmethod
     def of(cls, config: LinksConfig, *, parts: int | None = None) -> Self:
@@ -42,7 +42,8 @@ def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures
     """The classes that are left, and the one that each old class has become."""
     became = np.arange(len(textures))
     while len(textures) > max(goal.fewest, pause_at):
-        pairs, evidence = goal.weigh(textures)
+        comparison = Comparison.of(textures)
+        pairs, evidence = comparison.pairs, goal.rule.weigh(comparison)
         if evidence.min() < goal.bar:
             clear = np.count_nonzero(evidence < goal.bar - _CLEAR)
             pairs = pairs[np.argsort(evidence, kind="stable")[: max(clear, 1)]]
@@ -60,8 +61,8 @@ def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures
 def _pair_off(pairs: np.ndarray, count: int, most: int) -> np.ndarray:
     """Join the first `most` pairs that share no class, and number the classes anew."""
     into, taken = np.arange(count), set[int]()
-    for low, high in pairs.tolist():
-        if len(taken) < 2 * most and taken.isdisjoint((low, high)):
-            into[high] = low
-            taken.update((low, high))
+    for one, other in pairs.tolist():
+        if len(taken) < 2 * most and taken.isdisjoint((one, other)):
+            into[one] = other
+            taken.update((one, other))
     return np.unique(into, return_inverse=True)[1]

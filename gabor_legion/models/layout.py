@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from gabor_legion.config import BankConfig, TextonsConfig
 
 SPOT_SIGMAS = (0.7, 1.5, 3.0, 6.0)
@@ -27,6 +29,15 @@ class Layout(NamedTuple):
         return slice(0, self.frequencies * self.angles)
 
     @property
+    def fine(self) -> slice:
+        """The Gabor entries of the higher frequencies, which come first."""
+        return slice(0, max(self.frequencies * 3 // 7, 1) * self.angles)
+
+    @property
+    def coarse(self) -> slice:
+        return slice(self.fine.stop, self.gabor.stop)
+
+    @property
     def spots(self) -> slice:
         """On-centre and off-centre in turn, from fine to coarse."""
         return slice(self.gabor.stop, self.gabor.stop + 2 * len(SPOT_SIGMAS))
@@ -46,3 +57,7 @@ class Layout(NamedTuple):
     @property
     def size(self) -> int:
         return self.lightness + 1 + self.tints
+
+    def by_filter(self, textons: np.ndarray) -> np.ndarray:
+        """The Gabor entries of each row, shaped (rows, frequencies, angles)."""
+        return textons[:, self.gabor].reshape(len(textons), self.frequencies, self.angles)

@@ -10,22 +10,30 @@ from msgspec import Meta, Struct, structs
 from gabor_legion.config import BankConfig, Config, TextonsConfig
 from gabor_legion.errors import UsageError
 from gabor_legion.gauge import Gauge
-from gabor_legion.models.evidence import weigh_apart
+from gabor_legion.models.borders import Borders
+from gabor_legion.models.colours import BINS
+from gabor_legion.models.comparison import Comparison
+from gabor_legion.models.evidence import Rule
 from gabor_legion.models.gaussians import Gaussians
 from gabor_legion.models.layout import Layout
-from gabor_legion.models.textures import Borders, Textures
+from gabor_legion.models.textures import Textures
 
 VERSION = 1
 _STRANGE = 2.0
 """A texture is unknown if the log-odds that it differs from the likeliest class are above this."""
 
 
+_Bin = Annotated[int, Meta(ge=0, lt=BINS)]
+_Count = Annotated[float, Meta(gt=0, lt=1e15)]
+
+
 class _Class(Struct, forbid_unknown_fields=True):
     name: str
-    cells: Annotated[float, Meta(gt=0, lt=1e15)]
+    cells: _Count
     mean: list[float]
     unevenness: list[float]
     covariance: list[list[float]]
+    colours: Annotated[dict[_Bin, _Count], Meta(min_length=1)]
 
 
 class _Header(Struct):
@@ -58,9 +66,9 @@ class ClassModel:
     def recognise(self, found: Textures) -> tuple[Gaussians, np.ndarray]:
         """The known models and then the strange ones, and which of them each found class is."""
         known = len(self.textures)
-        both = Textures.stack([self.textures, found])
+        both = Textures.stack([self.textures, found.apart()])
         pairs = np.stack(np.meshgrid(range(known), range(known, len(both))), axis=2)
-        evidence = weigh_apart(both, pairs.reshape(-1, 2)).reshape(-1, known)
+        evidence = Rule.fitted().weigh(Comparison.of(both, pairs.reshape(-1, 2))).reshape(-1, known)
         became, strange = evidence.argmin(axis=1), np.flatnonzero(evidence.min(axis=1) > _STRANGE)
         became[strange] = known + np.arange(len(strange))
         return Gaussians.stack([self.textures.models, found.models[strange]]), became
@@ -69,7 +77,9 @@ class ClassModel:
         models = self.textures.models
         covariances = models.scatter / models.count[:, None, None]
         rows = models.count, models.mean, self.textures.unevenness, covariances
-        classes = map(_Class, self.names, *(each.astype(float).round(6).tolist() for each in rows))
+        numbers = [each.astype(float).round(6).tolist() for each in rows]
+        colours = [{k: n for k, n in enumerate(row) if n} for row in self.textures.colours.tolist()]
+        classes = map(_Class, self.names, *numbers, colours)
         file = _File(
             "gabor-legion classes", VERSION, self.bank, self.textons, self.gauge, [*classes]
         )
@@ -94,18 +104,16 @@ class ClassModel:
 
 def _textures(file: _File) -> Textures:
     layout = Layout.of(file.bank, file.textons, planes=file.gauge.levels.mixture().shape[1])
-    columns = zip(*(structs.astuple(each)[1:] for each in file.classes), strict=True)
+    columns = zip(*(structs.astuple(each)[1:-1] for each in file.classes), strict=True)
     count, mean, unevenness, covariance = map(np.array, columns)
-    if (
-        not mean.shape
-        == unevenness.shape
-        == (len(count), layout.size)
-        == covariance.shape[::2]
-        == covariance.shape[:2]
-    ):
+    shape = len(count), layout.size
+    if (mean.shape, unevenness.shape, covariance.shape) != (shape, shape, (*shape, layout.size)):
         raise ValueError(f"its settings need textons of {layout.size} entries")
     weight = count[:, None]
     products = weight[..., None] * (covariance + mean[:, :, None] * mean[:, None])
     models = Gaussians(*(each.astype(np.float32) for each in (count, weight * mean, products)))
     squares = (weight * (unevenness + mean**2)).astype(np.float32)
-    return Textures(layout, models, squares, Borders.none(layout))
+    colours = np.zeros((len(count), BINS), np.float32)
+    for row, each in zip(colours, file.classes, strict=True):
+        row[list(each.colours)] = list(each.colours.values())
+    return Textures(layout, models, squares, colours, Borders.none(layout.size))

@@ -1,0 +1,1 @@
+"""Fit the rule that weighs the evidence for joining two classes."""

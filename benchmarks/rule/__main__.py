@@ -1,0 +1,61 @@
+"""Fit the joining rule on labelled sets, and score it on images that it was not fitted on.
+
+python -m benchmarks.rule DIR
+
+DIR is as for `make accuracy`, and one of its sets holds images of a single texture.
+"""
+
+import json
+from collections import Counter
+from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import click
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.rule.choices import Choices, choices
+from benchmarks.rule.fitting import fit
+from benchmarks.rule.lessons import Lesson, lessons
+from gabor_legion.models.evidence import RULE_FILE, Rule
+
+_EMPHASIS = {"prague": 4, "photos": 2.5, "outex": 1.2, "brodatz": 1, "varied": 1}
+_OTHERS = 0.6
+
+
+def emphasis(every: list[Lesson]) -> dict[str, float]:
+    """The weight of one lesson of each kind."""
+    counts = Counter(lesson.kind for lesson in every)
+    return {kind: _EMPHASIS.get(kind, _OTHERS) / count for kind, count in counts.items()}
+
+
+def practise(pool: Executor, rule: Rule, every: list[Lesson], seed: int) -> list[Choices]:
+    rng = np.random.default_rng(seed)
+    return [*chain(*pool.map(partial(choices, rule), [lesson.view(rng) for lesson in every]))]
+
+
+def save(rule: Rule) -> None:
+    """A line for each cue."""
+    text = json.dumps(rule._asdict(), indent=1)
+    RULE_FILE.write_text(
+        text.replace("[\n   ", "[").replace("\n   ", " ").replace("\n  ]", "]") + "\n"
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--views", default=6, help="How many views of each picture to learn from.")
+def main(folder: Path, views: int) -> None:
+    every, rule, rounds = list(lessons(folder)), Rule.fitted(), []
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        for view in range(views):
+            rounds += practise(pool, rule, every, view)
+            rule = fit(rounds, emphasis(every))
+            save(rule)
+            print(f"view {view + 1} of {views}: {len(rounds)} rounds", flush=True)
+
+
+if __name__ == "__main__":
+    main()

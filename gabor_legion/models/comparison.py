@@ -1,0 +1,102 @@
+"""Pairs of classes side by side, with the quantities that several cues are made of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gabor_legion.models.gaussians import whiten
+from gabor_legion.models.textures import Textures
+
+_DRIFT = 0.05
+"""Added to every variance: no texture is the same all over an image."""
+_SHADING = 1.0
+"""Added to the variance of the lightness instead, which uneven lighting moves far."""
+_NEAREST = 2
+"""Each class is compared with those it touches, and with this many of the likest others."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One row for each pair. The pairs that touch come first, in the order of their borders."""
+
+    textures: Textures
+    pairs: np.ndarray
+    distances: np.ndarray
+    """The squared distance between the means of all classes, in units of their pooled spread."""
+
+    @classmethod
+    def of(cls, textures: Textures, pairs: np.ndarray | None = None) -> Self:
+        """Without `pairs`, those that might join."""
+        distances = textures.models.distances(textures.models.mean, _floor(textures))
+        if pairs is None:
+            pairs = np.concatenate([textures.borders.pairs, _likest(distances, textures)])
+        smaller_first = np.argsort(textures.models.count[pairs], axis=1, kind="stable")
+        return cls(textures, np.take_along_axis(pairs, smaller_first, axis=1), distances)
+
+    @property
+    def touching(self) -> slice:
+        return slice(0, len(self.textures.borders.pairs))
+
+    def between(self, table: np.ndarray) -> np.ndarray:
+        """Each pair's entry in a table of all classes against all."""
+        return table[self.pairs[:, 0], self.pairs[:, 1]]
+
+    def difference(self, values: np.ndarray) -> np.ndarray:
+        """The smaller class's values less the larger's."""
+        return values[self.pairs[:, 0]] - values[self.pairs[:, 1]]
+
+    def usual(self, table: np.ndarray) -> np.ndarray:
+        """How far the pair's classes are from the rest of the image, in a table of distances."""
+        count = self.textures.models.count
+        return (table @ count / (count.sum() - count + 1))[self.pairs].mean(axis=1)
+
+    @cached_property
+    def gap(self) -> np.ndarray:
+        return self.difference(self.textures.models.mean)
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        """The mean of the two classes' variances of each entry."""
+        return self.textures.models.variance[self.pairs].mean(axis=1)
+
+    @cached_property
+    def unevenness(self) -> np.ndarray:
+        return self.textures.unevenness[self.pairs].mean(axis=1)
+
+    @cached_property
+    def perimeter(self) -> np.ndarray:
+        """Of each class. The root of its area stands for what lies on the image's edge."""
+        borders, count = self.textures.borders, self.textures.models.count
+        inner = np.bincount(borders.pairs.ravel(), borders.length.repeat(2), len(count))
+        return inner + np.sqrt(count)
+
+    @cached_property
+    def own(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's whitener and log spread."""
+        return whiten(self.textures.models.covariance, _floor(self.textures))
+
+    @cached_property
+    def joint(self) -> tuple[np.ndarray, np.ndarray]:
+        """The whitener and log spread of each pair's mean covariance."""
+        covariance = self.textures.models.covariance / 2
+        return whiten(
+            covariance[self.pairs[:, 0]] + covariance[self.pairs[:, 1]], _floor(self.textures)
+        )
+
+
+def _floor(textures: Textures) -> np.ndarray:
+    floor = np.full(textures.layout.size, _DRIFT, np.float32)
+    floor[textures.layout.lightness] = _SHADING
+    return floor
+
+
+def _likest(distances: np.ndarray, textures: Textures) -> np.ndarray:
+    """The pairs of a class and one of its likest, among those that it does not touch."""
+    one, other = textures.borders.pairs.T
+    distances = distances + np.diag(np.full(len(distances), np.inf, np.float32))
+    distances[one, other] = distances[other, one] = np.inf
+    chosen = np.zeros(distances.shape, bool)
+    np.put_along_axis(chosen, np.argpartition(distances, 1, axis=1)[:, :_NEAREST], True, axis=1)
+    return np.argwhere(np.triu(chosen | chosen.T) & np.isfinite(distances))
