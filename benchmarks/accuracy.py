@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import imageio.v3 as iio
@@ -19,7 +20,8 @@ from threadpoolctl import threadpool_limits
 from gabor_legion import Config, load_config, read_image, segment
 from gabor_legion.measure.score import Score, score
 
-BY_TEXTURE = ("islands", "photos")
+HEADER = "| set | map | count | CS | CO | ARI | border error | right count |\n" + "|---" * 8 + "|"
+BY_TEXTURE = ("islands", "photos", "made patchworks")
 """The sets whose truth gives textures, not connected regions: their class maps are scored."""
 
 
@@ -31,21 +33,39 @@ def labelled_sets(folder: Path) -> Iterator[tuple[str, list[tuple[Path, Path]]]]
         yield truth_folder.parent.name, pairs
 
 
-def score_image(config: Config, by_texture: bool, told: bool, paths: tuple[Path, Path]) -> Score:
-    truth = iio.imread(paths[1])
-    if told:
-        links = structs.replace(config.links, classes=len(np.unique(truth)))
-        config = structs.replace(config, links=links)
-    result = segment(read_image(paths[0]), config)
-    return score(result.classes if by_texture else result.labels, truth)
+class Case(NamedTuple):
+    """A row of the table."""
+
+    name: str
+    told: bool
+    """Whether the count of textures is given."""
+
+    def score(self, image: np.ndarray, truth: np.ndarray, config: Config) -> Score:
+        if self.told:
+            links = structs.replace(config.links, classes=len(np.unique(truth)))
+            config = structs.replace(config, links=links)
+        result = segment(image, config)
+        return score(result.classes if self.name in BY_TEXTURE else result.labels, truth)
+
+    def row(self, scores: list[Score]) -> str:
+        means = np.mean([(each.cs, each.co, each.ari) for each in scores], axis=0)
+        errors = [each.border_error for each in scores if np.isfinite(each.border_error)]
+        cells = [
+            self.name,
+            "classes" if self.name in BY_TEXTURE else "labels",
+            "given" if self.told else "found",
+            *(f"{figure:.1f}" for figure in (*means, np.median(errors or [np.nan]))),
+            f"{sum(each.segments == each.regions for each in scores)} of {len(scores)}",
+        ]
+        return f"| {' | '.join(cells)} |"
 
 
-def row(name: str, scored: str, count: str, scores: list[Score]) -> str:
-    means = np.mean([(each.cs, each.co, each.ari) for each in scores], axis=0)
-    errors = [each.border_error for each in scores if np.isfinite(each.border_error)]
-    right = sum(each.segments == each.regions for each in scores)
-    figures = [f"{figure:.1f}" for figure in (*means, np.median(errors or [np.nan]))]
-    return "| " + " | ".join([name, scored, count, *figures, f"{right} of {len(scores)}"]) + " |"
+def cases(name: str) -> list[Case]:
+    return [Case(name, told) for told in [False, True][: 1 + (name in BY_TEXTURE)]]
+
+
+def _score_files(case: Case, config: Config, paths: tuple[Path, Path]) -> Score:
+    return case.score(read_image(paths[0]), iio.imread(paths[1]), config)
 
 
 @click.command(help=__doc__)
@@ -53,14 +73,12 @@ def row(name: str, scored: str, count: str, scores: list[Score]) -> str:
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 def main(folder: Path, changes: tuple[str, ...]) -> None:
     config = load_config(None, changes)
-    print("| set | map | count | CS | CO | ARI | border error | right count |\n" + "|---" * 8 + "|")
+    print(HEADER)
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for name, pairs in labelled_sets(folder):
-            by_texture = name in BY_TEXTURE
-            for told in [False, True][: 1 + by_texture]:
-                scores = list(pool.map(partial(score_image, config, by_texture, told), pairs))
-                scored, count = "classes" if by_texture else "labels", "given" if told else "found"
-                print(row(name, scored, count, scores), flush=True)
+            for case in cases(name):
+                scores = pool.map(partial(_score_files, case, config), pairs)
+                print(case.row(list(scores)), flush=True)
 
 
 if __name__ == "__main__":

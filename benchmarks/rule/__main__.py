@@ -7,19 +7,25 @@ DIR is as for `make accuracy`, and one of its sets holds images of a single text
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby, repeat
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy import HEADER, Case, cases
 from benchmarks.rule.choices import Choices, choices
 from benchmarks.rule.fitting import fit
-from benchmarks.rule.lessons import Lesson, lessons
+from benchmarks.rule.lessons import FOLDS, Lesson, lessons
+from gabor_legion import Config
 from gabor_legion.models.evidence import RULE_FILE, Rule
+from gabor_legion.measure.score import Score
 
 _EMPHASIS = {"prague": 4, "photos": 2.5, "outex": 1.2, "brodatz": 1, "varied": 1}
 _OTHERS = 0.6
@@ -31,9 +37,32 @@ def emphasis(every: list[Lesson]) -> dict[str, float]:
     return {kind: _EMPHASIS.get(kind, _OTHERS) / count for kind, count in counts.items()}
 
 
+def under(rule: Rule, work: Callable[[Lesson], Any], lesson: Lesson) -> Any:
+    with patch.object(Rule, "fitted", lambda: rule):
+        return work(lesson)
+
+
 def practise(pool: Executor, rule: Rule, every: list[Lesson], seed: int) -> list[Choices]:
     rng = np.random.default_rng(seed)
-    return [*chain(*pool.map(partial(choices, rule), [lesson.view(rng) for lesson in every]))]
+    return [
+        *chain(*pool.map(partial(under, rule, choices), [lesson.view(rng) for lesson in every]))
+    ]
+
+
+def held_out(pool: Executor, every: list[Lesson], rounds: list[Choices]) -> None:
+    """Print the accuracy table, with each image under a rule that was fitted without it."""
+    rules = [fit([r for r in rounds if r.fold != fold], emphasis(every)) for fold in range(FOLDS)]
+    print(HEADER)
+    for kind, group in groupby(every, lambda lesson: lesson.kind):
+        own = list(group)
+        for case in cases(kind):
+            marks = repeat(partial(_mark, case))
+            scores = pool.map(under, [rules[lesson.fold] for lesson in own], marks, own)
+            print(case.row(list(scores)), flush=True)
+
+
+def _mark(case: Case, lesson: Lesson) -> Score:
+    return case.score(lesson.image, lesson.truth, Config())
 
 
 def save(rule: Rule) -> None:
@@ -55,6 +84,7 @@ def main(folder: Path, views: int) -> None:
             rule = fit(rounds, emphasis(every))
             save(rule)
             print(f"view {view + 1} of {views}: {len(rounds)} rounds", flush=True)
+        held_out(pool, every, rounds)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from gabor_legion.links.adaptation import adapt
 from gabor_legion.links.competition import Rules
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.cues import Cues
-from gabor_legion.models.evidence import Rule, cues_of
+from gabor_legion.models.evidence import cues_of
 from gabor_legion.models.joining import Goal
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource
@@ -33,14 +33,14 @@ class Choices(NamedTuple):
     """For each class, how much of the image hangs on its choice."""
 
 
-def choices(rule: Rule, lesson: Lesson) -> list[Choices]:
+def choices(lesson: Lesson) -> list[Choices]:
     """The rule itself leads the way, so that it learns from the states that it gets into."""
     source = ArraySource(*checked(lesson.image, None))
     field = Field.cover(source, Gauge.of(source, None), Config())[0]
     middles = np.s_[field.step // 2 :: field.step]
     truth = pad_to_multiple(lesson.truth, field.step)[middles, middles][field.seen]
     names, truth = np.unique(truth, return_inverse=True)
-    goal, rounds = Goal(most=len(names), rule=rule), []
+    goal, rounds = Goal(most=len(names)), []
     for classes, textures in adapt(field.textons(), goal, Rules.keeping(field.least)):
         if len(textures) == 1:
             break

@@ -25,7 +25,6 @@ class Goal(NamedTuple):
     """Classes stay apart if the log-odds that they differ are above this."""
     fewest: int = 1
     most: float = np.inf
-    rule: Rule = Rule.fitted()
 
     @classmethod
     def of(cls, config: LinksConfig, *, parts: int | None = None) -> Self:
@@ -43,7 +42,7 @@ def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures
     became = np.arange(len(textures))
     while len(textures) > max(goal.fewest, pause_at):
         comparison = Comparison.of(textures)
-        pairs, evidence = comparison.pairs, goal.rule.weigh(comparison)
+        pairs, evidence = comparison.pairs, Rule.fitted().weigh(comparison)
         if evidence.min() < goal.bar:
             clear = np.count_nonzero(evidence < goal.bar - _CLEAR)
             pairs = pairs[np.argsort(evidence, kind="stable")[: max(clear, 1)]]
