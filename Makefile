@@ -12,7 +12,7 @@ help:
 	@echo "make paper                redo the paper's two experiments into out/paper"
 	@echo "make brodatz BRODATZ=DIR  build mosaics from your plates, segment and score them"
 	@echo "make accuracy DATA=DIR    score every set of images and truth in DIR"
-	@echo "make benchmark [DATA=DIR] time the product beside its peers"
+	@echo "make benchmark [DATA=DIR] time the product beside its peers; ONLY=ROWS chooses rows"
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -51,4 +51,4 @@ accuracy: .venv/installed
 	$(BIN)/python -m benchmarks.accuracy "$${DATA:?name the folder, as in make accuracy DATA=DIR}"
 
 benchmark: .venv/installed-dev
-	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"}
+	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"} $(addprefix --only=,$(ONLY))
