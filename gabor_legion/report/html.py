@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import jinja2
 import msgspec
+import numpy as np
 
 from gabor_legion.measure.regions import Measurements
 from gabor_legion.outliers.images import FEWEST_IMAGES, find_odd
@@ -50,6 +51,8 @@ class _SharedClass:
     name: str
     share: float
     """The mean over the images."""
+    spread: float
+    """The standard deviation of the share between the images."""
     image_count: int
     examples: list[_Image]
 
@@ -101,9 +104,10 @@ def _shared_classes(images: list[_Image], names: Sequence[str]) -> list[_SharedC
     classes = []
     for k, name in enumerate(names, 1):
         richest = sorted(holders[k], key=lambda image: -image.measured.shares[k])
-        share = sum(image.measured.shares[k] for image in richest) / max(len(images), 1)
+        shares = [image.measured.shares.get(k, 0.0) for image in images] or [0.0]
         examples = [image for image in richest if k in image.patches][:_EXAMPLES]
-        classes.append(_SharedClass(k, name, share, len(richest), examples))
+        mean, spread = float(np.mean(shares)), float(np.std(shares))
+        classes.append(_SharedClass(k, name, mean, spread, len(richest), examples))
     return classes
 
 

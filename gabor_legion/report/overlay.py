@@ -48,10 +48,10 @@ class Preview:
 
     @cached_property
     def overlay(self) -> Image.Image:
-        """The picture coloured by class. Label 0 is darkened."""
+        """The picture in grey, so that a class has one hue wherever it is. Label 0 is darkened."""
         texture = self.regions.texture
         paint = Image.fromarray(colours(int(texture.max()))[texture].take(self.labels, axis=0))
-        tinted = Image.blend(self.picture, paint, _TINT)
+        tinted = Image.blend(self.picture.convert("L").convert("RGB"), paint, _TINT)
         tinted.paste(_BORDER, mask=Image.fromarray(_borders(self.labels)))
         return tinted
 

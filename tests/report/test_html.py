@@ -67,6 +67,13 @@ def test_classes_have_their_patches_and_mean_shares(report, entry):
     page = report([entry("a", 10), entry("b", 5)], class_names=["ferrite", "pearlite", "unknown"])
     expect(page.locator("#classes h3")).to_have_text(["ferrite 75.0%", "pearlite 25.0%"])
     expect(page.locator("#classes .patch")).to_have_count(3)
+    expect(page.locator("#classes li").first).to_contain_text("in 2 images · SD 25.0")
+
+
+def test_unknown_is_shown_but_not_counted_as_a_class(report, entry):
+    page = report([entry("a", 9)], class_names=["ferrite", "unknown"])
+    expect(page.locator("#classes h3")).to_have_text(["ferrite 90.0%", "unknown 10.0%"])
+    expect(page.locator(".totals div", has_text="Classes found").locator("dd")).to_have_text("1")
 
 
 def test_the_gallery_sorts_and_filters(report, entry):

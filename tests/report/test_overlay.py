@@ -22,6 +22,12 @@ def test_regions_are_tinted_by_class_and_parted_by_a_white_line():
     assert (picture == 255).all(axis=(0, 2)).tolist() == [False] * 3 + [True] + [False] * 4
 
 
+def test_a_class_keeps_its_hue_on_any_colour():
+    pixels = np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    picture = drawn(np.ones((20, 20), int), pixels)
+    assert np.ptp(np.diff(picture), axis=(0, 1)).max() <= 2
+
+
 def test_a_wide_line_is_centred_on_its_border_and_no_data_has_no_rim():
     labels = np.repeat([0, 1, 2, 0], 750)[None]
     white = (drawn(labels, np.full(labels.shape, 7)) == 255).all(axis=2)
