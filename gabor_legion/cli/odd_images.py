@@ -10,6 +10,7 @@ import click
 
 from gabor_legion.cli import FAILED
 from gabor_legion.cli.text import echo_json, echo_table
+from gabor_legion.errors import UsageError
 from gabor_legion.io.tables import Table
 from gabor_legion.outliers.images import FEWEST_IMAGES, MEASURES, OddImage, find_odd
 from gabor_legion.outliers.tukey import Fences, Quartiles
@@ -23,7 +24,12 @@ def report_folder(
     from gabor_legion.batch import Failure, Resources, Selection, find_pages, map_pages
     from gabor_legion.measure.summary import summarise
 
-    items, failures = find_pages(Selection((folder,)))
+    try:
+        items, failures = find_pages(Selection((folder,)))
+    except UsageError as error:
+        if (folder / "images.csv").is_file():
+            raise UsageError(f"{folder} holds results. Give {folder / 'images.csv'}.") from error
+        raise
     summaries = {}
     for item, result in map_pages(summarise, items, Resources(jobs=jobs)):
         if isinstance(result, Failure):
@@ -84,6 +90,8 @@ def _print(names: Sequence[str], fences: dict[str, Fences], odd: list[OddImage])
     ]
     if rows:
         echo_table([["rank", "image", "score", "reason", "outside the fences"], *rows], "><><<")
+        if odd[-1].score < 1:
+            click.echo("An image with a score below 1 is only a little unusual.")
     click.echo()
     rows = [
         [measure, *(f"{value:.4g}" for value in asdict(limits).values())]

@@ -25,7 +25,8 @@ _REGIONS_CSV = {"image", "label", "class", "unit"}
 _IMAGES_CSV = {"image", *MEASURES}
 # These of their columns are no measurements to fence.
 _BOOKKEEPING = {"image", "label", "class", "class_name", "pixels", "orientation"}
-_BOOKKEEPING |= {"centroid_x", "centroid_y", "box_x", "box_y", "pixel_width", "pixel_height"}
+_BOOKKEEPING |= {"centroid_x", "centroid_y", "box_x", "box_y", "box_width", "box_height"}
+_BOOKKEEPING |= {"pixel_width", "pixel_height"}
 
 
 @dataclass(frozen=True)

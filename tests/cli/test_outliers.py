@@ -129,6 +129,11 @@ def test_a_folder_and_its_table_of_images_give_one_ranking(frames, tmp_path):
     assert ranking(outliers(".", "-j1")) == ranking(outliers("images.csv")) == expected
 
 
+def test_a_folder_of_results_points_to_its_table(tmp_path):
+    (tmp_path / "images.csv").touch()
+    assert "Give images.csv" in outliers(".", code=2).stderr
+
+
 def test_a_bad_image_is_named_and_the_rest_are_ranked(frames, tmp_path):
     for name, frame in frames.items():
         frame.save(f"{name}.png")
