@@ -5,11 +5,11 @@ from PIL import ImageColor
 
 NO_DATA = "#000000"
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, then five that stand clear
-# of them.
+# The first four are Okabe and Ito's, which colour-blind readers can tell apart. Each hue comes
+# once before any comes again, because a tint over texture shows little of its lightness.
 _FIRST = (
-    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7"),
-    *("#8e5bd9", "#9bd645", "#e8384f", "#6fe3d2", "#a9744f"),
+    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#e8384f", "#8e5bd9"),
+    *("#cc79a7", "#9bd645", "#0072b2", "#6fe3d2", "#d55e00", "#a9744f"),
 )
 _GOLDEN_TURN = (5**0.5 - 1) / 2
 
