@@ -1,5 +1,6 @@
 """The work of `filter`: one page's responses, as a stack and as a contact sheet."""
 
+import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +18,8 @@ from gabor_legion.report.sheets import Thumbnails, contact_sheet
 from gabor_legion.result import Window
 from gabor_legion.windows import grow, windows
 
+log = logging.getLogger(__name__)
+
 _SIGNED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "real": np.real,
     "imaginary": np.imag,
@@ -28,15 +31,16 @@ def filter_job(config: Config, part: str) -> tuple[Job, Callable[[Task], None]]:
     """The job, and its work on one page."""
     bank = GaborBank.from_config(config.bank)
     m = config.textons.m if part == "textons" else None
-    # For each filter a complex response, its part and the copy that is sent or written; ranking
-    # the textons takes an index and another copy.
-    per_filter = 16 if m is None else 28
+    if part == "textons" and m is None:
+        log.warning("textons.m is null, so textons keep every magnitude. Try --set textons.m=6.")
+    # Each filter's plane and the copies that are sent, and two frequencies' complex responses.
+    per_pixel = 12 * len(bank) + 16 * len(bank.angles) + 24
     job = Job(
         command="filter",
         outputs={"responses": Output("responses", ".tif"), "sheets": Output("sheets", ".png")},
         config=config,
         options={"part": part},
-        bytes_per_pixel=lambda page: per_filter * len(bank) + 8 * page.bands + 24,
+        bytes_per_pixel=lambda page: per_pixel + 8 * page.bands,
     )
     return job, partial(_filter_page, bank=bank, part=part, m=m)
 
@@ -65,9 +69,14 @@ def _respond(
         pixels, mask = page.read(outer)
         if mask is None:
             break
-    responses = bank.apply(pixels, mask=mask, workers=1)[:, *inner]
-    planes = keep_strongest(np.ascontiguousarray(_SIGNED.get(part, np.abs)(responses)), m)
-    planes[:, np.isnan(responses[0])] = np.nan
+    planes = np.empty((len(bank), *pixels[inner].shape[:2]), np.float32)
+    groups = bank.apply_in_groups(pixels, len(bank.angles), mask=mask, workers=1)
+    for target, responses in zip(np.split(planes, len(bank.frequencies)), groups, strict=True):
+        for plane, response in zip(target, responses, strict=True):
+            plane[:] = _SIGNED.get(part, np.abs)(response[inner])
+    if m:
+        for row in planes.swapaxes(0, 1):
+            np.copyto(row, keep_strongest(row, m), where=~np.isnan(row))
     return planes
 
 

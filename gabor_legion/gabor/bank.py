@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import msgspec
@@ -89,16 +89,30 @@ class GaborBank:
         NaN or infinite, count as the mean of the data nearby, and their responses are NaN.
         `workers` counts threads; None uses every core.
         """
+        [responses] = self.apply_in_groups(array, len(self), mask=mask, workers=workers)
+        return responses
+
+    def apply_in_groups(
+        self,
+        array: np.ndarray,
+        size: int,
+        *,
+        mask: np.ndarray | None = None,
+        workers: int | None = None,
+    ) -> Iterator[np.ndarray]:
+        """As `apply`, but `size` filters at a time, so that not all responses are held at once."""
         from gabor_legion.gabor.convolution import convolve  # loads numba
 
         pixels, has_data = checked(array, mask)
         grey = _centred(pixels, has_data)
         if has_data is not None:
             _fill(grey, has_data, self.halo)
-        responses = convolve(grey, self.filters, workers or os.cpu_count() or 1)
-        if has_data is not None:
-            responses[:, ~has_data] = complex(np.nan, np.nan)
-        return responses
+        for first in range(0, len(self), size):
+            group = self.filters[first : first + size]
+            responses = convolve(grey, group, workers or os.cpu_count() or 1)
+            if has_data is not None:
+                responses[:, ~has_data] = complex(np.nan, np.nan)
+            yield responses
 
 
 def _sigmas(frequency: float, config: BankConfig) -> tuple[float, float]:

@@ -45,7 +45,9 @@ def test_the_stack_is_imagejs_with_a_name_for_each_channel(run):
 
 
 def test_textons_keep_the_m_largest_magnitudes(run):
-    magnitudes, textons = run(), run("--part", "textons", "--set", "textons.m=2", out="textons")
+    image = np.where(IMAGE < 150, IMAGE, np.nan)
+    magnitudes = run(image=image)
+    textons = run("--part", "textons", "--set", "textons.m=2", image=image, out="textons")
     np.testing.assert_array_equal(textons, magnitudes * (magnitudes >= np.sort(magnitudes, 0)[-2]))
 
 
