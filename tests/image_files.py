@@ -109,5 +109,10 @@ def holed_forms():
         "transparent.gif": _pillow(blanked, "P", transparency=0),
         "nan.tif": _tiff(np.where(HOLE, np.nan, scene()).astype(np.float32)),
         "infinite.npy": lambda path: np.save(path, np.where(HOLE, -np.inf, scene())),
+        "lowest.tif": _tiff(np.where(HOLE, np.finfo("f4").min, scene().astype(np.float32))),
+        "lowest-tagged.tif": _tiff(
+            np.where(HOLE, np.finfo("f8").min, scene()),
+            extratags=[(42113, "s", 0, "-1.79769e+308")],
+        ),
         "geotiff.tif": _tiff(np.where(HOLE, -9999, scene().astype(np.int16)), extratags=tags),
     }

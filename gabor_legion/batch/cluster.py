@@ -54,7 +54,7 @@ class Cluster:
             try:
                 local.set_result(remote.result())
             except distributed.KilledWorker:
-                local.set_exception(WorkerLostError("each worker that tried it died"))
+                local.set_exception(WorkerLostError("each worker that tried it died."))
             except BaseException as error:
                 lost = remote.status != "error"
                 local.set_exception(self._gone() if lost else error)

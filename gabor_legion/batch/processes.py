@@ -132,6 +132,6 @@ def _follow_parent() -> None:
 
 def _last_words(exit_code: int | None) -> str:
     if exit_code is None or exit_code >= 0:
-        return f"its worker ended with code {exit_code}"
+        return f"its worker ended with code {exit_code}."
     hint = ", most often for lack of memory" if -exit_code == signal.SIGKILL else ""
-    return f"its worker died ({signal.strsignal(-exit_code)}, signal {-exit_code}{hint})"
+    return f"its worker died ({signal.strsignal(-exit_code)}, signal {-exit_code}{hint})."

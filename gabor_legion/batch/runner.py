@@ -1,21 +1,22 @@
 """Run tasks on an executor: small pictures side by side, large ones tile by tile."""
 
 import logging
+import math
 import shutil
-import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from gabor_legion.batch.executor import ClusterError, Executor, WorkerLostError
 from gabor_legion.batch.job import Failure, Item, Task
 from gabor_legion.batch.processes import LocalProcesses
+from gabor_legion.batch.progress import progress
 from gabor_legion.batch.resources import Resources
 from gabor_legion.errors import GaborLegionError, InputError
 from gabor_legion.io.page import Page
@@ -83,12 +84,7 @@ class Runner:
         self, work: Callable[[Task], Any], tasks: Sequence[Task], title: str = ""
     ) -> Iterator[Outcome]:
         """An outcome for every task, in the order in which they end."""
-        return _progress(self._outcomes(work, tasks), len(tasks), title, "image")
-
-    def map(self, function: Callable[[Any], Value], arguments: Iterable[Any]) -> Iterator[Value]:
-        """Like the built-in, with a task for each worker under way."""
-        total = len(arguments) if isinstance(arguments, Sized) else None
-        return _progress(self._in_order(function, iter(arguments)), total, "", "tile")
+        return progress(self._outcomes(work, tasks), len(tasks), title, "image")
 
     @property
     def _workers(self) -> Executor:
@@ -125,7 +121,8 @@ class Runner:
             yield self._in_tiles(work, task)
 
     def _side_by_side(self, work: Callable[[Task], Any], tasks: list[Task]) -> Iterator[Outcome]:
-        waiting = deque(tasks)
+        # The largest go first, so that the workers finish together.
+        waiting = deque(sorted(tasks, key=lambda task: -math.prod(task.page.shape)))
         running: dict[Future[Any], Task] = {}
         while waiting or running:
             while waiting and len(running) < 2 * self._workers.slots:
@@ -137,13 +134,17 @@ class Runner:
     def _in_tiles(self, work: Callable[[Task], Any], task: Task) -> Outcome:
         """The picture's own work runs here, and hands its tiles to the workers."""
         log.debug("%s: tiles of %d pixels.", task.name, task.tile_size)
-        scratch = Path(f"{task.draft}.pixels")
+        scratch, passes = Path(f"{task.draft}.pixels"), count(1)
+
+        def map_tiles(function: Callable[[Any], Value], tiles: Iterable[Any]) -> Iterator[Value]:
+            tiles, title = list(tiles), f"{task.name}, pass {next(passes)}"
+            return progress(self._in_order(function, iter(tiles)), len(tiles), title, "tile")
 
         def run(task: Task) -> Any:
             assert task.tile_size is not None
             unpack = partial(unpacked, folder=scratch, side=task.tile_size)
             (page,) = self._in_order(unpack, iter([task.page]))
-            return work(replace(task, item=replace(task.item, page=page), map=self.map))
+            return work(replace(task, item=replace(task.item, page=page), map=map_tiles))
 
         try:
             return _outcome(task, partial(_timed, run, task))
@@ -151,6 +152,7 @@ class Runner:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def _in_order(self, function: Callable[[Any], Value], rest: Iterator[Any]) -> Iterator[Value]:
+        """Like the built-in `map`, with a task for each worker under way."""
         running: deque[tuple[Any, Future[Any]]] = deque()
         while True:
             for argument in islice(rest, max(0, self._workers.slots + 1 - len(running))):
@@ -196,12 +198,3 @@ def _outcome(task: Task, result: Callable[[], tuple[Any, float]]) -> Outcome:
     except Exception as error:  # Whatever ends one picture, the others go on.
         return Outcome(task, error=error)
     return Outcome(task, value, seconds=seconds)
-
-
-def _progress(values: Iterator[Value], total: int | None, title: str, unit: str) -> Iterator[Value]:
-    if total == 1 or not sys.stderr.isatty() or not log.isEnabledFor(logging.INFO):
-        return values
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # Its watching thread would make forking unsafe.
-    return iter(tqdm(values, title, total, leave=False, unit=unit))

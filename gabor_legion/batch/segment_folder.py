@@ -1,5 +1,6 @@
 """The `segment` job as a whole: the classes to share, each picture, then the tables and report."""
 
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,8 @@ from gabor_legion.batch.segment_image import class_names, outputs, segment_image
 from gabor_legion.config import Config, dump_config
 from gabor_legion.io.measurements import write_images, write_regions
 from gabor_legion.measure.regions import Measurements
-from gabor_legion.report.html import Entry, write_report
+
+log = logging.getLogger(__name__)
 
 _SUMMARIES = {"regions": "regions.csv", "images": "images.csv", "report": "report.html"}
 _MADE_FROM = {
@@ -53,6 +55,8 @@ class SegmentFolder:
                         )
             if "report" in self.save:
                 self._write_report(batch, class_names(model))
+        if "report" in self.save:
+            log.info("Open %s to see them.", out / _SUMMARIES["report"])
         return batch.failures
 
     def _job(self, out: Path) -> Job:
@@ -70,6 +74,8 @@ class SegmentFolder:
         )
 
     def _write_report(self, batch: Batch, names: list[str] | None) -> None:
+        from gabor_legion.report.html import Entry, write_report  # Jinja is slow to import.
+
         entries = (
             Entry(measured, files.pop("previews"), files)
             for measured, files in self._results(batch)

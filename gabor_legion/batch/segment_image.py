@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from gabor_legion.batch.job import Output, Task
+from gabor_legion.batch.progress import progress
 from gabor_legion.batch.record import STATE
 from gabor_legion.config import Config
 from gabor_legion.io.geojson import write_geojson
@@ -25,6 +26,7 @@ from gabor_legion.report.card import draw_card
 from gabor_legion.report.overlay import Preview
 from gabor_legion.report.palette import colours
 from gabor_legion.result import Segmentation, Source
+from gabor_legion.windows import windows
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +89,8 @@ def _write_regions(
             for kind, highest in [("labels", len(texture) - 1), ("classes", int(texture.max()))]
             if kind in wanted
         }
-        for window, labels in result.tiles():
+        count = len(windows(result.shape, task.tile_size or max(result.shape)))
+        for window, labels in progress(result.tiles(), count, f"{task.name}, writing", "tile"):
             for kind, writer in maps.items():
                 writer.add(window, labels if kind == "labels" else texture.take(labels))
             for collector in filter(None, [tally, outlines]):
@@ -114,7 +117,7 @@ def _label_writer(task: Task, kind: str, highest: int) -> LabelWriter:
     if path.suffix == ".png" and not fits_png(task.page, highest):
         log.warning("%s: PNG cannot hold its %s, so they are saved as TIFF.", task.name, kind)
         path = task.path(kind, ".tif")
-    return LabelWriter(path, task.page, highest)
+    return LabelWriter(path, task.page, highest, colours if kind == "classes" else None)
 
 
 def _write_outlines(

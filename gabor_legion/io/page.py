@@ -1,6 +1,7 @@
 """One picture of a file, as a viewer shows it, read whole or window by window."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -12,6 +13,8 @@ from gabor_legion.result import Pixels, Window
 
 MAX_DECODED_PIXELS = 500_000_000
 MAX_DECODED_BYTES = 4 * 2**30
+HUGE = 1e38
+"""Map programs mark no data with the lowest float, often without saying so in a tag."""
 
 # For each EXIF orientation, the steps from stored to upright: (flip rows, flip columns, transpose).
 _TURNS = {
@@ -90,7 +93,7 @@ class Page:
         pixels = self._upright(pixels)
         masks: list[Any] = [
             None if valid is None else self._upright(valid),
-            np.isfinite(pixels).all(axis=2) if pixels.dtype.kind == "f" else None,
+            in_all_bands(abs(pixels) < np.float32(HUGE)) if pixels.dtype.kind == "f" else None,
             self._inside_margins(window),
             self._user_mask(window),
         ]
@@ -140,8 +143,13 @@ class Page:
         if self.mask is None:
             return None
         values, opaque = self.mask.read(window)
-        marked = np.atleast_3d(values).any(axis=2)
+        marked = ~in_all_bands(np.atleast_3d(values) == 0)
         return (marked if opaque is None else marked & opaque) != self.invert_mask
+
+
+def in_all_bands(flags: np.ndarray) -> np.ndarray:
+    """`flags.all(axis=2)`, which takes ten times as long for a few bands."""
+    return reduce(np.logical_and, np.moveaxis(flags, 2, 0))
 
 
 def intersect(*masks: np.ndarray | None) -> np.ndarray | None:

@@ -9,12 +9,11 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, imread
 
 from gabor_legion.io.arrays import RawRaster
-from gabor_legion.io.page import damaged, intersect
+from gabor_legion.io.page import HUGE, damaged, in_all_bands, intersect
 from gabor_legion.result import Pixels, Window
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _ALPHA_SAMPLE = 256
-_HUGE = 1e38
 _DECODED_TO_RGB = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 
@@ -167,13 +166,10 @@ def _alpha_band(path: Path, header: TiffPage, plane: Plane) -> int | None:
 
 def _has_data(header: TiffPage, values: np.ndarray) -> np.ndarray | None:
     text = header.tags.valueof("GDAL_NODATA")
-    if not text:
+    if not text or abs(marker := float(text.replace(",", "."))) >= HUGE:  # The page masks those.
         return None
-    marker = float(text.replace(",", "."))
-    # The lowest float is a usual marker, and is often written with too few digits to match.
-    missing = abs(values) > np.float32(_HUGE) if abs(marker) > _HUGE else values == marker
     # Black or white in one band is a colour; any other marker spoils the pixel.
-    return np.logical_not(missing.all(axis=2) if marker in (0, 255) else missing.any(axis=2))
+    return ~in_all_bands(values == marker) if marker in (0, 255) else in_all_bands(values != marker)
 
 
 def _true_values(header: TiffPage, values: np.ndarray, use_palette: bool) -> np.ndarray:

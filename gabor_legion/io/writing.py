@@ -3,7 +3,7 @@
 import math
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -21,7 +21,8 @@ MAX_PNG_LABEL = 2**16 - 1
 MAX_PNG_PIXELS = 2**26
 
 _TILE = 256
-_GDAL_NODATA = 42113
+_COLOUR_MAP, _GDAL_NODATA = 320, 42113
+_LAST_COLOUR = 255
 _CLASSIC_TIFF_BYTES = 2**31
 _DEFLATE: dict[str, Any] = {"compression": "zlib", "compressionargs": {"level": 1}}
 _IMAGEJ_UNITS = {MICROMETRE: "micron", "Å": "\\u00C5", "in": "inch"}
@@ -129,20 +130,32 @@ class LabelWriter(_Canvas):
     """A map of numbers from 0 to `highest`, as TIFF or PNG by the suffix of `path`.
 
     It keeps the pixel size and georeferencing of `page`; a PNG's goes in a world file (.pgw).
+    `colours(n)` gives the RGB of 0 to n, which a TIFF of few numbers keeps for viewers.
     """
 
-    def __init__(self, path: Path, page: Page, highest: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        page: Page,
+        highest: int,
+        colours: Callable[[int], np.ndarray] | None = None,
+    ) -> None:
         if path.suffix == ".png" and not fits_png(page, highest):
             raise ValueError(f"PNG cannot hold {highest} labels in {page.shape} pixels")
-        narrowest = np.uint8 if path.suffix == ".png" else np.uint16
+        narrowest = np.uint8 if colours or path.suffix == ".png" else np.uint16
         super().__init__(path, page, 1, np.promote_types(np.min_scalar_type(highest), narrowest))
+        self._tags = self._geotags("0")
+        if colours and highest <= _LAST_COLOUR:
+            # The file stays grey in kind, so that programs read its numbers and not their colours.
+            table = colours(_LAST_COLOUR).T.ravel().astype(np.uint16) * 257
+            self._tags.append((_COLOUR_MAP, DATATYPE.SHORT, table.size, table, False))
 
     def _write(self) -> None:
         if self._path.suffix == ".png":
             rows = range(self._shape[1])
             self._write_png(self._rows(0, rows) if self._whole is None else self._whole[0])
         elif self._whole is None:
-            self._write_pyramid(self._geotags("0"))
+            self._write_pyramid(self._tags)
         else:
             tags, note = self._imagej_scale()
             # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
@@ -153,7 +166,7 @@ class LabelWriter(_Canvas):
                 description=description,
                 metadata=None,
                 software=SOFTWARE,
-                extratags=self._geotags("0"),
+                extratags=self._tags,
                 maxworkers=1,
                 **tags,
                 **_DEFLATE,

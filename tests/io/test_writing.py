@@ -9,6 +9,7 @@ import tifffile
 from gabor_legion.io.calibration import PixelSize
 from gabor_legion.io.images import open_image
 from gabor_legion.io.writing import LabelWriter, StackWriter
+from gabor_legion.report.palette import colours
 from tests.image_files import UTM_33_NORTH
 
 SHAPE = 600, 530
@@ -23,9 +24,9 @@ def on_the_map(tmp_path):
     return open_image(tmp_path / "in.tif")[0]
 
 
-def write_labels(path, page, highest, windows):
+def write_labels(path, page, highest, windows, colours=None):
     labels = np.arange(np.prod(SHAPE)).reshape(SHAPE) % (highest + 1)
-    with LabelWriter(path, page, highest) as writer:
+    with LabelWriter(path, page, highest, colours) as writer:
         for window in windows:
             writer.add(window, labels[window])
     return labels
@@ -38,6 +39,18 @@ def write_labels(path, page, highest, windows):
 def test_every_label_survives(tmp_path, on_the_map, name, highest, windows):
     labels = write_labels(tmp_path / name, on_the_map, highest, windows)
     np.testing.assert_array_equal(iio.imread(tmp_path / name), labels)
+
+
+@either_way
+@pytest.mark.parametrize("highest", [255, 256])
+def test_colours_for_viewers_change_no_number(tmp_path, on_the_map, highest, windows):
+    path = tmp_path / "a.tif"
+    labels = write_labels(path, on_the_map, highest, windows, colours)
+    np.testing.assert_array_equal(iio.imread(path), labels)
+    np.testing.assert_array_equal(open_image(path)[0].read()[0], labels)
+    with tifffile.TiffFile(path) as tiff:
+        table = tiff.pages.first.colormap
+    assert table is None if highest > 255 else np.array_equal(table.T >> 8, colours(255))
 
 
 @either_way
