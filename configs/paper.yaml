@@ -16,4 +16,4 @@ links:                  # the angle link uses threshold, but not classes, detail
   threshold: 0.99       # the least cosine between neighbouring textons inside a region
 
 legion:                 # ode uses every key of legion; default.yaml lists those that event uses
-  engine: ode           # parts about 12 groups; event parts any number
+  engine: ode           # parts 12 to 16 groups; event parts any number

@@ -13,9 +13,6 @@ from gabor_legion.legion.records import FrameRecord
 MEMORY = 3
 """Oscillators are one group if their last MEMORY firings fell in the same pulses."""
 
-HOPELESS = 1.5
-"""With this many times more groups than pulses fit in a period, do not even try."""
-
 WATCHED_SIDE = 256
 FRAMES_PER_PERIOD = 100
 
@@ -86,7 +83,7 @@ def simulate(links: Links, config: LegionConfig, leaders: np.ndarray | None) -> 
     led = np.isin(linked, linked[links.leaders(config) if leaders is None else leaders])
     parted, firsts = read_groups((linked * led).ravel())
     room = config.period / config.active_time
-    if firsts.size > HOPELESS * room:
+    if firsts.size > room:
         raise _crowded(firsts.size, room, "")
 
     trial = Trial(links, config, leaders)

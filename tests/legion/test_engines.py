@@ -145,7 +145,7 @@ def test_the_event_engine_parts_any_number_of_groups():
     assert np.diff(np.sort(firing.moments)).min() > 1
 
 
-@pytest.mark.parametrize(("side", "cycles"), [(8, 40), (5, 6)])
+@pytest.mark.parametrize(("side", "cycles"), [(5, 40), (4, 4)])
 def test_the_ode_engine_says_when_there_are_too_many_groups(side, cycles):
     config = LegionConfig(engine="ode", cycles=cycles)
     with pytest.raises(InputError, match=f"cannot keep the image's {side**2} groups.*engine=event"):
