@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gabor_legion.config.schema import Config, LegionConfig
+from gabor_legion.config.schema import MOST_FILTERS, WIDEST_SIGMA, Config, LegionConfig
 
 _UNUSED_BY = {
     "adaptive": ["links.threshold"],
@@ -32,6 +32,18 @@ def lookup(config: Config, key: str) -> object:
 def conflicts(config: Config) -> Iterator[Conflict]:
     """What is wrong, the most basic first. Later checks assume that earlier ones passed."""
     filters = len(config.bank.frequencies) * len(config.bank.angles)
+    if filters > MOST_FILTERS:
+        yield Conflict(
+            ("bank.frequencies", "bank.orientations"),
+            f"that makes {filters} filters, above the limit of {MOST_FILTERS}. "
+            "Write fewer frequencies or orientations",
+        )
+    if (sigma := max(config.bank.sigmas(min(config.bank.frequencies)))) > WIDEST_SIGMA:
+        yield Conflict(
+            ("bank.frequencies", "bank.bandwidth", "bank.aspect", "bank.sigma_x"),
+            f"the widest filter has a sigma of {sigma:.0f} pixels, above the limit of "
+            f"{WIDEST_SIGMA}. Raise the lowest frequency, the bandwidth or the aspect",
+        )
     if (config.textons.m or 0) > filters:
         yield Conflict(
             ("textons.m",), f"the bank has only {filters} filters. Write {filters} or less, or null"

@@ -8,11 +8,19 @@ from msgspec import Meta, Struct
 NYQUIST = 0.5
 """The highest frequency that an image can hold, in cycles per pixel."""
 LOWEST_FREQUENCY = 1 / 500
+WIDEST_SIGMA = 500
+MOST_FILTERS = 1024
+
+HALF_HEIGHT = math.sqrt(math.log(2) / 2)
+"""A Gaussian envelope's spectrum falls to half at HALF_HEIGHT / (pi sigma) from its centre."""
+
+WIDEST_ANGLE = 45.0
+"""Degrees. With fewer than four orientations a filter stays selective and leaves gaps."""
 
 Frequency = Annotated[float, Meta(ge=LOWEST_FREQUENCY, le=NYQUIST)]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 Angles = Annotated[tuple[Degrees, ...], Meta(min_length=1, max_length=180)]
-Sigma = Annotated[float, Meta(ge=0.3, le=500)]
+Sigma = Annotated[float, Meta(ge=0.3, le=WIDEST_SIGMA)]
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Share = Annotated[float, Meta(gt=0, lt=1)]
 
@@ -36,6 +44,17 @@ class BankConfig(Struct, frozen=True, kw_only=True):
         if isinstance(self.orientations, int):
             return tuple(180 * k / self.orientations for k in range(self.orientations))
         return self.orientations
+
+    def sigmas(self, frequency: float) -> tuple[float, float]:
+        """The envelope's sigma_x and sigma_y in pixels, solved from the two bandwidths."""
+        unit = HALF_HEIGHT / (math.pi * frequency)
+        sigma_x = self.sigma_x or unit * (2**self.bandwidth + 1) / (2**self.bandwidth - 1)
+        if self.sigma_y:
+            return sigma_x, self.sigma_y
+        if self.aspect:
+            return sigma_x, sigma_x / self.aspect
+        width = min(180 / len(self.angles), WIDEST_ANGLE)
+        return sigma_x, unit / math.tan(math.radians(width / 2))
 
 
 class TextonsConfig(Struct, frozen=True, kw_only=True):

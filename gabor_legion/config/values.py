@@ -45,6 +45,7 @@ def convert(key: str, written: Any) -> Any:
 
 def show(value: Any) -> str:
     """A value as a message quotes it: short, and without Python's punctuation."""
+    value = list(value) if isinstance(value, tuple) else value
     return "empty" if value in ("", None) else reprlib.repr(value).replace("'", "")
 
 

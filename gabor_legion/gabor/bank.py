@@ -1,6 +1,5 @@
 """A bank of Gabor filters: every frequency at every orientation."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -9,14 +8,8 @@ import msgspec
 import numpy as np
 
 from gabor_legion.config import BankConfig, load_config
-from gabor_legion.errors import ConfigError
-from gabor_legion.gabor.filter import HALF_HEIGHT, GaborFilter
+from gabor_legion.gabor.filter import GaborFilter
 from gabor_legion.planes import checked
-
-WIDEST_ANGLE = 45.0
-"""Degrees. With fewer than four orientations a filter stays selective and leaves gaps."""
-
-MAX_RADIUS = 2048
 
 
 class GaborBank:
@@ -50,15 +43,10 @@ class GaborBank:
         self.frequencies = config.frequencies
         self.angles = config.angles
         self.filters = [
-            GaborFilter(frequency, angle, *_sigmas(frequency, config), config.phase)
+            GaborFilter(frequency, angle, *config.sigmas(frequency), config.phase)
             for frequency in self.frequencies
             for angle in self.angles
         ]
-        if self.halo > MAX_RADIUS:
-            raise ConfigError(
-                f"bank: the widest filter reaches {self.halo} pixels, above the limit of "
-                f"{MAX_RADIUS}. Raise the lowest frequency, the bandwidth or the aspect."
-            )
 
     @classmethod
     def from_config(cls, config: BankConfig) -> Self:
@@ -113,18 +101,6 @@ class GaborBank:
             if has_data is not None:
                 responses[:, ~has_data] = complex(np.nan, np.nan)
             yield responses
-
-
-def _sigmas(frequency: float, config: BankConfig) -> tuple[float, float]:
-    """The formulas for B and Omega, solved for the envelope's two widths."""
-    unit = HALF_HEIGHT / (math.pi * frequency)
-    sigma_x = config.sigma_x or unit * (2**config.bandwidth + 1) / (2**config.bandwidth - 1)
-    if config.sigma_y:
-        return sigma_x, config.sigma_y
-    if config.aspect:
-        return sigma_x, sigma_x / config.aspect
-    width = min(180 / len(config.angles), WIDEST_ANGLE)
-    return sigma_x, unit / math.tan(math.radians(width / 2))
 
 
 def _centred(pixels: np.ndarray, has_data: np.ndarray | None) -> np.ndarray:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-HALF_HEIGHT = math.sqrt(math.log(2) / 2)
-"""A Gaussian envelope's spectrum falls to half at HALF_HEIGHT / (pi sigma) from its centre."""
+from gabor_legion.config.schema import HALF_HEIGHT
 
 TRUNCATION = 3.5
 """Kernels end at this many sigmas, where the envelope is 0.2% of its peak."""

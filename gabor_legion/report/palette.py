@@ -3,8 +3,6 @@
 import numpy as np
 from PIL import ImageColor
 
-NO_DATA = "#000000"
-
 # The first four are Okabe and Ito's, which colour-blind readers can tell apart. Each hue comes
 # once before any comes again, because a tint over texture shows little of its lightness.
 _FIRST = (
@@ -19,6 +17,6 @@ def colours(count: int) -> np.ndarray:
     numbers = np.arange(count + 1)[:, None]
     hue = 2 * np.pi * (numbers * _GOLDEN_TURN - np.arange(3) / 3)
     table = (120 + 25 * (numbers % 3) + 85 * np.cos(hue)).astype(np.uint8)
-    named = [ImageColor.getrgb(name) for name in (NO_DATA, *_FIRST)[: count + 1]]
+    named = [ImageColor.getrgb(name) for name in ("black", *_FIRST)[: count + 1]]
     table[: len(named)] = named
     return table

@@ -49,12 +49,12 @@ def contact_sheet(
     draw.text((_MARGIN, _MARGIN - 4), title, "black", font(18))
     for index, (plane, name) in enumerate(zip(planes, names, strict=True)):
         left, upper = _MARGIN + index % columns * pitch, top + index // columns * row_height
-        sheet.paste(grey_picture(plane).resize(size, Image.Resampling.BOX), (left, upper))
+        sheet.paste(_grey_picture(plane).resize(size, Image.Resampling.BOX), (left, upper))
         draw.text((left, upper + size[1] + 4), name, "black", font(12))
     return sheet
 
 
-def grey_picture(plane: np.ndarray) -> Image.Image:
+def _grey_picture(plane: np.ndarray) -> Image.Image:
     """From 0 (black) to 1 (white); NaN is black."""
     return Image.fromarray((255 * np.clip(np.nan_to_num(plane), 0, 1)).astype(np.uint8))
 

@@ -116,6 +116,7 @@ def test_every_key_refuses_nonsense_and_says_what_it_takes(load, key):
 @pytest.mark.parametrize(
     ("preset", "setting", "fix"),
     [
+        ("default", "bank.bandwidth=0.2 bank.aspect=0.1", "Raise the lowest frequency"),
         ("paper", "legion.step=0.2", "Keep step below"),
         ("paper", "legion.beta=0.5", "Keep beta below"),
         ("paper", "legion.mu=1", "Keep mu below"),
@@ -127,7 +128,7 @@ def test_every_key_refuses_nonsense_and_says_what_it_takes(load, key):
 )
 def test_settings_that_do_not_suit_a_preset_are_refused(preset, setting, fix):
     with pytest.raises(ConfigError, match=f"^command line: {setting.split('=')[0]}.*{fix}"):
-        load_config(preset, [setting])
+        load_config(preset, setting.split())
 
 
 ALIASES = "".join(f"k{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(6))

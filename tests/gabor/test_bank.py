@@ -113,8 +113,10 @@ def test_what_is_not_an_image_is_refused(array):
 def test_filters_past_the_limits_are_refused():
     with pytest.raises(ConfigError, match="write 1/8"):
         GaborBank([8], 4)
-    with pytest.raises(ConfigError, match="above the limit of 2048"):
+    with pytest.raises(ConfigError, match="above the limit of 500"):
         GaborBank([0.002], 36)
+    with pytest.raises(ConfigError, match="1080 filters, above the limit of 1024"):
+        GaborBank(np.linspace(0.1, 0.4, 30), 36)
 
 
 def test_a_texton_keeps_its_strongest_entries_in_their_own_channels():
