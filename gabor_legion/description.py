@@ -33,7 +33,7 @@ def describe(
 
 def _confidence(means: np.ndarray, classes: np.ndarray, models: Gaussians) -> np.ndarray:
     """The probability that a cell with the region's mean texton is of its class."""
-    distances = models.distances(means, Rules().noise)
+    distances = models.distances(means, models.whitener(Rules().noise))
     odds = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
     return odds[np.arange(len(classes)), classes] / odds.sum(axis=1)
 

@@ -115,15 +115,16 @@ def _some_values(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.n
 
 
 def _levels(values: np.ndarray) -> Levels:
-    ordered = np.sort(np.ascontiguousarray(values.T))
+    bands = np.ascontiguousarray(values.T)
+    ordered = np.sort(bands)
     strays = int(_TAIL * len(values))
     low, high = ordered[:, strays], ordered[:, -1 - strays]
     if np.all(low == high):  # What little there is on a flat ground is the picture.
         low, high = ordered[:, 0], ordered[:, -1]
-    usual = np.clip(values, low, high) - low
-    covariance = np.cov(usual, rowvar=False, bias=True)
+    usual = np.clip(bands, low[:, None], high[:, None]) - low[:, None]
+    covariance = np.cov(usual, bias=True)
     return Levels(
-        (low + usual.mean(axis=0)).tolist(), *(a.tolist() for a in (covariance, low, high))
+        (low + usual.mean(axis=1)).tolist(), *(a.tolist() for a in (covariance, low, high))
     )
 
 

@@ -20,6 +20,11 @@ def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
     return smooth
 
 
+def within_reach(marks: np.ndarray, reach: float) -> np.ndarray:
+    """Where a float32 plane has a mark at most `reach` rows and columns away."""
+    return blur(marks, reach / _TRUNCATION) > 0
+
+
 def pool(array: np.ndarray, side: int) -> np.ndarray:
     """The mean of each square block over the first two axes, which `side` divides."""
     if side == 1:
@@ -32,6 +37,11 @@ def pool(array: np.ndarray, side: int) -> np.ndarray:
 def enlarge(array: np.ndarray, side: int) -> np.ndarray:
     """Repeat each entry over a square block."""
     return array.repeat(side, axis=1).repeat(side, axis=0)
+
+
+def interleave(planes: np.ndarray) -> np.ndarray:
+    """From (planes, rows, columns) to (rows, columns, planes), a row at a time for the cache."""
+    return np.ascontiguousarray(planes.transpose(1, 0, 2)).transpose(0, 2, 1).copy()
 
 
 def pad_to_multiple(array: np.ndarray, side: int) -> np.ndarray:

@@ -12,7 +12,6 @@ from gabor_legion.errors import InputError, UsageError
 from gabor_legion.fields.assignment import assign
 from gabor_legion.fields.field import Field
 from gabor_legion.fields.survey import survey
-from gabor_legion.gabor import GaborBank
 from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import class_links, dissolve, largest_first, relabel
 from gabor_legion.models import ClassModel
@@ -115,7 +114,7 @@ def _adapt_and_fire(
     else:
         numbers = largest_first(np.bincount(classes.ravel() + 1)[1:])
     texture = np.r_[0, numbers[class_of[1:]] + 1].astype(np.int32)
-    bank, step = GaborBank.from_config(config.bank), fields[0].step
+    bank, step = fields[0].bank, fields[0].step
     regions = describe(
         firing.groups, texture, class_of, pieces, models, bank, step / config.textons.cell
     )

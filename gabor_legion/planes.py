@@ -15,6 +15,8 @@ _OPPONENTS = np.array([[0.3, 1, 0.5], [0.55, -1, 0.5], [0.15, 0, -1]])
 """From red, green and blue to lightness, red against green, and yellow against blue."""
 _NO_TINT = 1e-4
 """A tint with less than this share of the variance is rounding, as in grey saved as colour."""
+_NO_DATA = np.float32(1e38)
+"""Values from here on stand for no data, like NaN: GDAL fills gaps with the largest float32."""
 _GLARE = 10
 """Values end this many times their usual range beyond it."""
 
@@ -83,7 +85,7 @@ def checked(array: np.ndarray, mask: np.ndarray | None) -> Pixels:
     has_data = np.ones(pixels.shape[:2], bool) if mask is None else np.array(mask, bool)
     if np.ma.is_masked(array):
         has_data &= ~np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
-    if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+    if pixels.dtype.kind == "f" and not (finite := np.abs(pixels) < _NO_DATA).all():
         has_data &= finite.all(axis=2)
     return pixels, None if has_data.all() else has_data
 

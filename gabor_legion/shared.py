@@ -10,30 +10,21 @@ from gabor_legion.fields.field import Field
 from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import largest_first
 from gabor_legion.models import ClassModel
-from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.textures import Textures
 from gabor_legion.result import Map, Source
 
 
-def gauge(source: Source, config: Config) -> Gauge:
-    return Gauge.of(source, config.textons.scale)
-
-
-common_gauge = Gauge.common
-
-
-def survey(
-    source: Source, config: Config, common: Gauge, *, tile_size: int | None = None, map: Map = map
-) -> Textures:
+def survey(source: Source, config: Config, common: Gauge, *, map: Map = map) -> Textures:
     """The classes of one image, measured by the gauge of all."""
-    fields = Field.cover(source, common.for_image(gauge(source, config)), config)
+    fields = Field.cover(source, common.for_image(Gauge.of(source, config.textons.scale)), config)
     return surveys.survey(fields, map, whole=False).textures.apart()
 
 
 def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> ClassModel:
     """Join the images' classes, whatever their order. The commonest class comes first."""
     ordered = sorted(found, key=lambda each: each.models.total.tobytes())
-    textures = join(Textures.stack(ordered), Goal.of(config.links))[0]
+    textures = join_many(Textures.stack(ordered), Goal.of(config.links))[0]
     names = [f"class {number + 1}" for number in range(len(textures))]
     textures = textures.joined(largest_first(textures.models.count))
     return ClassModel(names, textures, common, config.bank, config.textons)
@@ -42,7 +33,7 @@ def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> Class
 def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config) -> ClassModel:
     """Each name's patches, of one texture each, make a class."""
     patches = [(k, patch) for k, each in enumerate(examples.values()) for patch in each]
-    gauges = [gauge(patch, config) for _, patch in patches]
+    gauges = [Gauge.of(patch, config.textons.scale) for _, patch in patches]
     common = Gauge.common(gauges)
     parts, owners = [], []
     for (owner, patch), own in zip(patches, gauges, strict=True):

@@ -8,7 +8,7 @@ from gabor_legion.config import TextonsConfig
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest
-from gabor_legion.grids import blur, pool
+from gabor_legion.grids import blur, interleave, pool
 from gabor_legion.models.colours import colour_bins
 from gabor_legion.models.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
 from gabor_legion.models.textures import Textures
@@ -78,7 +78,7 @@ def make_textons(
         entries = np.stack([blur(entry, config.pooling / cell) for entry in entries])
     layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(planes) - 1)
     fine = _fine_textons(planes, sampled, cells, cell)
-    vectors = np.ascontiguousarray(np.moveaxis(entries, 0, 2))
+    vectors = interleave(entries)
     bins = colour_bins(planes[:, *magnified(cells, cell)], cell)
     return Textons(vectors, layout, has_data, magnitudes, fine, bins)
 
@@ -133,4 +133,4 @@ def _fine_textons(
     ]
     entries += [pool(plane[rows, columns], side) for plane in planes[1:]]
     entries += [np.sqrt(each[squares]) for each in sampled if len(each) * side == planes.shape[1]]
-    return np.ascontiguousarray(np.moveaxis(np.stack(entries), 0, 2))
+    return interleave(np.stack(entries))

@@ -9,7 +9,7 @@ import numpy as np
 from gabor_legion import legion
 from gabor_legion.fields.field import Field
 from gabor_legion.links.competition import Rules, compete, nominate
-from gabor_legion.links.pieces import class_links, relabel, renumber
+from gabor_legion.links.pieces import class_links, dissolve, relabel, renumber
 from gabor_legion.links.squares import Squares, compete_for_squares
 from gabor_legion.models.gaussians import Gaussians, add_rows
 from gabor_legion.result import Map
@@ -59,12 +59,13 @@ def _assign(models: Gaussians, foreign: bool, job: tuple[Field, np.ndarray]) -> 
     textons, rules = field.textons(), Rules.keeping(field.least)
     if textons is None:
         return None
+    classes = nominate(textons.vectors, classes, models, rules)
     if foreign:
-        classes = nominate(textons.vectors, classes, models, rules)
-    local, numbers = renumber(classes)
-    # Models of the field's own cells follow the slow changes of a texture over the image.
-    local = compete(textons.vectors, local, Gaussians.fit(textons.vectors, local), rules)
-    classes = relabel(local, numbers)
+        local, numbers = renumber(classes)
+        # Models of the field's own cells follow the slow changes of a texture over the image.
+        local = compete(textons.vectors, local, Gaussians.fit(textons.vectors, local), rules)
+        classes = relabel(local, numbers)
+    classes = dissolve(classes, rules.least, slivers=True)
     squares = compete_for_squares(textons.fine, classes, rules)
     own = magnified(field.own, field.squares_per_cell)
     return Assignment(

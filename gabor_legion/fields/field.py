@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, pairwise
 from typing import Self
 
 import numpy as np
+from msgspec import structs
 from PIL import Image
 
-from gabor_legion.config import Config
+from gabor_legion.config import BankConfig, Config
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple
@@ -53,6 +54,10 @@ class Field:
         ]
 
     @property
+    def bank(self) -> GaborBank:
+        return _bank(self.config.bank)
+
+    @property
     def step(self) -> int:
         """A cell's side in the image's own pixels."""
         return max(round(self.config.textons.cell * self.gauge.scale), 1)
@@ -93,7 +98,7 @@ class Field:
         return self._make_textons()
 
     def _make_textons(self) -> Textons | None:
-        cell, bank = self.config.textons.cell, GaborBank.from_config(self.config.bank)
+        cell, bank = self.config.textons.cell, self.bank
         halo = math.ceil(_SUPPORT * bank.halo / cell)
         read, seen = grow(self.seen, halo, self.grid)
         planes, has_data = self._planes(read)
@@ -132,6 +137,13 @@ class Field:
                 for target, plane in zip(planes, levels.planes(pixels, mask), strict=True):
                     target[place] = _resized(pad_to_multiple(plane, step), cell / step)
         return planes, has_data
+
+
+@lru_cache(maxsize=8)
+def _bank(config: BankConfig) -> GaborBank:
+    """From fine to coarse, which is the order of a texton's entries."""
+    finest_first = tuple(sorted(config.frequencies, reverse=True))
+    return GaborBank.from_config(structs.replace(config, frequencies=finest_first))
 
 
 def _split(length: int) -> list[slice]:

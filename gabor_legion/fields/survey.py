@@ -12,7 +12,7 @@ from gabor_legion.links.adaptation import adapt
 from gabor_legion.links.competition import Rules
 from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.models.borders import SIDES, Borders
-from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.textures import Textures
 from gabor_legion.result import Map
 
@@ -52,7 +52,7 @@ def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
             edge, along = field.cells[axis].start, field.cells[1 - axis]
             pairs = np.swapaxes(classes, 0, axis)[edge - 1 : edge + 1, along].T
             seams.append(Borders.along(pairs, sides))
-    textures, became = join(Textures.stack(parts, seams), goal)
+    textures, became = join_many(Textures.stack(parts, seams), goal)
     return Survey(relabel(classes, became), textures)
 
 

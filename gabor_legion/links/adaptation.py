@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gabor_legion.grids import enlarge
 from gabor_legion.links.competition import Rules, compete
-from gabor_legion.links.pieces import relabel, renumber
+from gabor_legion.links.pieces import dissolve, relabel, renumber
 from gabor_legion.links.seeds import seed_classes
 from gabor_legion.models.gaussians import Gaussians
 from gabor_legion.models.joining import Goal, join
@@ -14,24 +15,41 @@ from gabor_legion.textons import Textons
 
 _OPENING_ROUNDS = 2
 """Seeds are made of blocks. These rounds bend their borders before any is judged."""
+_ROOMY = 96 * 96
+"""With so many cells, one in four is enough for the opening rounds."""
 _KEPT = 0.7
 """The classes compete again when joining has left this share of them."""
 
 
 def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarray, Textures]]:
     """Each round's classes of the cells, from 0, and their textures. The last is the answer."""
-
-    def contest(classes: np.ndarray, models: Gaussians) -> np.ndarray:
-        won = renumber(compete(textons.vectors, classes, models, rules))[0]
-        return won if won.max() + 1 >= goal.fewest else classes
-
-    classes = seed_classes(textons.vectors, textons.has_data, at_least=2 * goal.fewest)
-    for _ in range(_OPENING_ROUNDS):
-        classes = contest(classes, Gaussians.fit(textons.vectors, classes))
+    seeds = seed_classes(textons.vectors, textons.has_data, at_least=2 * goal.fewest)
+    classes = _if_enough(_open(textons, seeds, rules), seeds, goal)
     while True:
         textures = textons.textures(classes)
         yield classes, textures
         joined, became = join(textures, goal, pause_at=int(_KEPT * len(textures)))
         if len(joined) == len(textures):
-            return
-        classes = contest(relabel(classes, became), joined.models)
+            break
+        classes = relabel(classes, became)
+        classes = _if_enough(compete(textons.vectors, classes, joined.models, rules), classes, goal)
+    tidy = _if_enough(dissolve(classes, rules.least, slivers=True), classes, goal)
+    if tidy.max() < classes.max():
+        yield tidy, textons.textures(tidy)
+
+
+def _open(textons: Textons, seeds: np.ndarray, rules: Rules) -> np.ndarray:
+    roomy = seeds.size >= _ROOMY and textons.has_data.all() and rules.least == Rules().least
+    stride = 2 if roomy else 1
+    vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
+    classes, rules = seeds[::stride, ::stride], rules.coarser(stride)
+    for _ in range(_OPENING_ROUNDS):
+        classes = renumber(classes)[0]
+        classes = compete(vectors, classes, Gaussians.fit(vectors, classes), rules)
+    return enlarge(classes, stride)[: seeds.shape[0], : seeds.shape[1]]
+
+
+def _if_enough(new: np.ndarray, old: np.ndarray, goal: Goal) -> np.ndarray:
+    """The new classes, numbered without gaps, unless they are fewer than the user asked for."""
+    new, used = renumber(new)
+    return new if len(used) >= goal.fewest else old

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gabor_legion.grids import blur
+from gabor_legion.grids import blur, within_reach
 from gabor_legion.links.pieces import dissolve, relabel
 from gabor_legion.models.gaussians import Gaussians, members
 from gabor_legion.result import Window
@@ -37,6 +37,14 @@ class Rules(NamedTuple):
             smoothing=usual.smoothing * max(share**0.5, 0.25), least=int(share * usual.least)
         )
 
+    def coarser(self, factor: int) -> Self:
+        """The same rules for a grid with cells `factor` times as wide."""
+        return self._replace(
+            reach=self.reach / factor,
+            smoothing=self.smoothing / factor,
+            least=self.least // factor**2,
+        )
+
 
 class Bid(NamedTuple):
     """How much one class wants each cell in a box."""
@@ -60,7 +68,7 @@ def nominate(
 ) -> np.ndarray:
     """As `compete`, but a model also bids wherever a quick test finds it likeliest."""
     has_data = classes >= 0
-    nearest = models.distances(vectors, rules.noise).argmin(axis=2)
+    nearest = models.nearest(vectors, models.whitener(rules.noise))
     entrants = np.union1d(classes[has_data], nearest[has_data])
     strongholds = [blur((nearest == k).astype(np.float32), rules.smoothing) > 0.5 for k in entrants]
     homes = [home | (classes == k) for k, home in zip(entrants, strongholds, strict=True)]
@@ -137,4 +145,4 @@ def _claim(cells: np.ndarray, has_data: np.ndarray, reach: float) -> tuple[Windo
     )
     inside = np.zeros(has_data.shape, np.float32)
     inside.ravel()[cells] = 1
-    return box, (blur(inside[box], reach / 2.5) > 0) & has_data[box]
+    return box, within_reach(inside[box], reach) & has_data[box]

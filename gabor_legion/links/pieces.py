@@ -3,6 +3,7 @@
 import numpy as np
 
 from gabor_legion import legion
+from gabor_legion.grids import within_reach
 from gabor_legion.jit import kernel
 from gabor_legion.legion.network import pairs
 
@@ -15,11 +16,15 @@ def class_links(classes: np.ndarray, neighbours: int = 4) -> legion.Links:
     return legion.Links(strength, classes >= 0)
 
 
-def dissolve(classes: np.ndarray, least: int, *, least_class: int = 0) -> np.ndarray:
+def dissolve(
+    classes: np.ndarray, least: int, *, least_class: int = 0, slivers: bool = False
+) -> np.ndarray:
     """Give assemblies of fewer than `least` cells, and too small classes, to their neighbours."""
     assemblies = legion.assemblies(class_links(classes))
     sizes = np.bincount(assemblies.ravel())
     sizes[0] = 0
+    if slivers and least >= 9:
+        sizes[_slivers(classes, assemblies, least**0.5 / 3)] = 1
     if least < sizes.max():
         keep = (sizes >= least)[assemblies]
     else:
@@ -50,6 +55,24 @@ def largest_first(areas: np.ndarray) -> np.ndarray:
 def relabel(classes: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Class k becomes `new[k]`, and -1 stays."""
     return np.append(new, -1).astype(np.int32).take(classes)
+
+
+def _slivers(classes: np.ndarray, assemblies: np.ndarray, depth: float) -> np.ndarray:
+    """Which assemblies lie between two other classes, with no cell deeper than `depth` inside.
+
+    Filters that straddle a border see a third texture there.
+    """
+    count = assemblies.max() + 1
+    lowest, highest = np.full(count, classes.max()), np.full(count, -1)
+    on_border = np.zeros(classes.shape, np.float32)
+    for one, other in pairs(4):
+        differ = (classes[one] != classes[other]) & (np.minimum(classes[one], classes[other]) >= 0)
+        for here, there in [(one, other), (other, one)]:
+            on_border[here] += differ
+            np.minimum.at(lowest, assemblies[here][differ], classes[there][differ])
+            np.maximum.at(highest, assemblies[here][differ], classes[there][differ])
+    deep = np.bincount(assemblies[~within_reach(on_border, round(depth))], minlength=count)
+    return (deep == 0) & (lowest < highest)
 
 
 @kernel

@@ -37,7 +37,7 @@ def _telling_components(vectors: np.ndarray) -> np.ndarray:
     kept = every = np.concatenate([*(s.reshape(-1, size) for s in steps), 0 * smooth[0, :1]])
     for _ in range(3):  # The largest steps cross borders, so they are left out.
         covariance = kept.T @ kept / len(kept)
-        floor = np.full(size, 0.03 * np.trace(covariance) / size + 1e-6, np.float32)
+        floor = 0.03 * np.trace(covariance) / size + 1e-6
         whitener = whiten(covariance[None], floor)[0][0].T
         lengths = np.square(every @ whitener).sum(axis=1)
         kept = every[lengths <= np.sort(lengths)[int(0.7 * len(lengths))]]

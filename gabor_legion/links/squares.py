@@ -12,7 +12,7 @@ from gabor_legion.links.competition import Rules, bids, settle
 from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.models.gaussians import Gaussians
 
-RULES = Rules(reach=6, noise=1e-4, most=4, smoothing=2.5, pull=5, sweeps=4)
+RULES = Rules(reach=4, noise=3e-3, most=2.5, smoothing=2.5, pull=8, sweeps=2)
 
 
 class Squares(NamedTuple):
@@ -29,7 +29,8 @@ def compete_for_squares(fine: np.ndarray, classes: np.ndarray, rules: Rules) -> 
     winner, lead = local, np.ones(local.shape)
     if len(numbers) > 1:
         finer = RULES._replace(smoothing=RULES.smoothing * rules.smoothing / Rules().smoothing)
-        offers = bids(fine, local, Gaussians.fit(fine, local), finer)
+        one_per_cell = np.s_[:: len(fine) // len(classes), :: len(fine) // len(classes)]
+        offers = bids(fine, local, Gaussians.fit(fine[one_per_cell], local[one_per_cell]), finer)
         winner, lead = settle(offers, local >= 0, finer)
     lead = np.where(local >= 0, 1 + lead * (254 / (RULES.most + RULES.pull + 0.1)), 0)
     return Squares(relabel(winner, numbers).astype(np.int16), lead.astype(np.uint8))

@@ -23,17 +23,19 @@ class Comparison:
 
     textures: Textures
     pairs: np.ndarray
+    whitener: np.ndarray
     distances: np.ndarray
-    """The squared distance between the means of all classes, in units of their pooled spread."""
+    """The squared, whitened distance between the means of all classes."""
 
     @classmethod
     def of(cls, textures: Textures, pairs: np.ndarray | None = None) -> Self:
         """Without `pairs`, those that might join."""
-        distances = textures.models.distances(textures.models.mean, _floor(textures))
+        whitener = textures.models.whitener(_floor(textures))
+        distances = textures.models.distances(textures.models.mean, whitener)
         if pairs is None:
             pairs = np.concatenate([textures.borders.pairs, _likest(distances, textures)])
         smaller_first = np.argsort(textures.models.count[pairs], axis=1, kind="stable")
-        return cls(textures, np.take_along_axis(pairs, smaller_first, axis=1), distances)
+        return cls(textures, np.take_along_axis(pairs, smaller_first, axis=1), whitener, distances)
 
     @property
     def touching(self) -> slice:
@@ -72,18 +74,26 @@ class Comparison:
         inner = np.bincount(borders.pairs.ravel(), borders.length.repeat(2), len(count))
         return inner + np.sqrt(count)
 
-    @cached_property
-    def own(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each class's whitener and log spread."""
-        return whiten(self.textures.models.covariance, _floor(self.textures))
+    def whitened(self, vectors: np.ndarray) -> np.ndarray:
+        """In units of the spread within all classes."""
+        return vectors @ self.whitener.T
 
-    @cached_property
-    def joint(self) -> tuple[np.ndarray, np.ndarray]:
-        """The whitener and log spread of each pair's mean covariance."""
-        covariance = self.textures.models.covariance / 2
-        return whiten(
-            covariance[self.pairs[:, 0]] + covariance[self.pairs[:, 1]], _floor(self.textures)
+    def misfits(self) -> tuple[np.ndarray, np.ndarray]:
+        """How badly each of a pair's models suits the other's mean, and its covariance.
+
+        Both are shaped (pairs, 2), and add up to the Kullback-Leibler divergences.
+        """
+        models, floor = self.textures.models, _floor(self.textures)
+        whiteners, spreads = whiten(models.covariance, floor)
+        precisions = (whiteners.transpose(0, 2, 1) @ whiteners).reshape(len(models), -1)
+        traces = precisions @ (models.covariance + np.diag(floor)).reshape(len(models), -1).T
+        covariances = (traces - len(floor)) / 2 + spreads[:, None] - spreads
+        white = (whiteners.reshape(-1, len(floor)) @ models.mean.T).reshape(
+            len(models), len(floor), -1
         )
+        model, other = self.pairs, self.pairs[:, ::-1]
+        gaps = white[model, :, other] - white[model, :, model]
+        return np.square(gaps).sum(axis=2) / 2, covariances[model, other]
 
 
 def _floor(textures: Textures) -> np.ndarray:

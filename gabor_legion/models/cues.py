@@ -26,7 +26,7 @@ def border_cues(pairs: Comparison) -> Cues:
     """For the pairs that touch: does the texture change at the border, or drift across it?"""
     borders, layout, rows = pairs.textures.borders, pairs.textures.layout, pairs.touching
     sides = borders.sides / borders.length[:, None, None, None]
-    steps = (sides[:, 0] - sides[:, 1]) @ pairs.joint[0][rows].transpose(0, 2, 1)
+    steps = pairs.whitened(sides[:, 0] - sides[:, 1])
     jumps = borders.jumps / borders.length[:, None]
     usual_jumps = 2 * np.maximum(pairs.variance - pairs.unevenness, 0)[rows]
     ridge = (sides[:, :, 0] - sides[:, :, 2]).mean(axis=1)
@@ -47,18 +47,16 @@ def border_cues(pairs: Comparison) -> Cues:
 def _models(pairs: Comparison) -> Cues:
     """How the two Gaussians differ."""
     textures, layout, gap = pairs.textures, pairs.textures.layout, pairs.gap
-    (whiteners, spreads), (joint_whiteners, joint_spreads) = pairs.own, pairs.joint
-    spread_gap = joint_spreads - spreads[pairs.pairs].mean(axis=1)
-    mean_gap = _squared((joint_whiteners @ gap[..., None])[..., 0])
-    own_gaps = _squared((whiteners[pairs.pairs] @ gap[:, None, :, None])[..., 0])
+    of_mean, of_covariance = pairs.misfits()
     squares, least_uneven = gap**2, textures.unevenness[pairs.pairs].min(axis=1)
     gabor = layout.by_filter(gap)
     turned = pairs.difference(np.sort(layout.by_filter(textures.models.mean), axis=2))
     lightness = squares[:, layout.lightness] / (pairs.variance[:, layout.lightness] + 0.02)
     return {
-        "Bhattacharyya distance": _log(mean_gap / 8 + spread_gap, 0.01),
-        "covariance gap": _log(spread_gap, 0.01),
-        "lesser Mahalanobis distance": _log(own_gaps.min(axis=1), 0.1),
+        "lesser divergence": _log((of_mean + of_covariance).min(axis=1), 0.04),
+        "greater divergence": _log((of_mean + of_covariance).max(axis=1), 0.04),
+        "lesser covariance gap": _log(of_covariance.min(axis=1), 0.04),
+        "lesser mean gap": _log(of_mean.min(axis=1), 0.05),
         "gap for the evener class": _log(_mean(squares / (least_uneven + _STILL)), 0.05),
         "fine gap": _log(_mean((squares / (pairs.unevenness + _STILL))[:, layout.fine]), 0.05),
         "spectrum gap": _log(gabor.mean(axis=2).var(axis=1), _STILL),

@@ -75,30 +75,32 @@ class Gaussians:
         weight = (self.count + _PRIOR_CELLS)[:, None, None]
         return (self.scatter + _PRIOR_CELLS * self.pooled) / weight
 
-    def whitened(self, vectors: np.ndarray, floor: np.ndarray | float) -> np.ndarray:
-        """Textons in units of the pooled spread, to which `floor` adds variance."""
-        floors = np.full(len(self.pooled), floor, np.float32)
-        return vectors @ whiten(self.pooled[None], floors)[0][0].T
+    def whitener(self, floor: np.ndarray | float) -> np.ndarray:
+        """For the pooled covariance, to which `floor` adds variance."""
+        return whiten(self.pooled[None], floor)[0][0]
 
-    def distances(self, vectors: np.ndarray, floor: np.ndarray | float) -> np.ndarray:
+    def distances(self, vectors: np.ndarray, whitener: np.ndarray) -> np.ndarray:
         """The squared, whitened distance from each of the `vectors` to each model's mean."""
-        points, means = self.whitened(vectors, floor), self.whitened(self.mean, floor)
-        lengths = np.square(points).sum(axis=-1, keepdims=True) + np.square(means).sum(axis=1)
+        points, means = vectors @ whitener.T, self.mean @ whitener.T
+        lengths = np.square(points).sum(axis=1, keepdims=True) + np.square(means).sum(axis=1)
         return np.maximum(lengths - 2 * points @ means.T, 0)
+
+    def nearest(self, vectors: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+        """The model with the least of the `distances`, found without whitening the vectors."""
+        means = self.mean @ whitener.T
+        return (vectors @ (means @ whitener).T - np.square(means).sum(axis=1) / 2).argmax(axis=-1)
 
     def costs(
         self, vectors: np.ndarray, candidates: Sequence[np.ndarray], *, noise: float
     ) -> list[np.ndarray]:
         """For each model, the negative log-likelihood of its `candidates` among the `vectors`."""
         size = vectors.shape[1]
-        whiteners, log_spreads = whiten(self.covariance, np.full(size, noise, np.float32))
+        whiteners, log_spreads = whiten(self.covariance, noise)
         costs = []
         for rows, mean, whitener, log_spread in zip(
             candidates, self.mean, whiteners, log_spreads, strict=True
         ):
-            white = whitener @ vectors.take(rows, axis=0).T
-            white -= (whitener @ mean)[:, None]
-            distance = np.einsum("ij,ij->j", white, white)
+            distance = _squared_distances(vectors.take(rows, axis=0) @ whitener.T, whitener @ mean)
             costs.append((_TAILS + size) / 2 * np.log(_TAILS + distance) + log_spread)
         return costs
 
@@ -123,11 +125,23 @@ def add_rows(array: np.ndarray, into: np.ndarray) -> np.ndarray:
     return sums
 
 
-def whiten(covariances: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def whiten(covariances: np.ndarray, floor: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """For each C + diag(floor), a W with W C W^T = I, and half the logarithm of its determinant."""
     whiteners = np.zeros(covariances.shape, np.float32)
-    _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floor, whiteners)
+    floors = np.full(covariances.shape[1], floor, np.float32)
+    _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floors, whiteners)
     return whiteners, -np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+
+
+@kernel
+def _squared_distances(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    distances = np.empty(len(points), np.float32)
+    for row in range(len(points)):
+        total = np.float32(0)
+        for k in range(centre.size):
+            total += (points[row, k] - centre[k]) * (points[row, k] - centre[k])
+        distances[row] = total
+    return distances
 
 
 @kernel

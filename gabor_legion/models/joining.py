@@ -1,5 +1,6 @@
 """Join the classes with the least evidence of being different, until all evidence is strong."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,10 +10,14 @@ from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.evidence import Rule
 from gabor_legion.models.textures import Textures
 
+MOST_CLASSES = 256
+_THINNED = 3 * MOST_CLASSES // 4
 _CLEAR = 1.0
 """Joins whose evidence is this far below the bar are safe to make side by side."""
 _AT_ONCE = 0.25
 """The most joins in one step, as a share of the classes."""
+_DOUBTFUL = 0.05
+"""The same for joins that are not clear."""
 _SMALL_FIRST = 0.5
 """Where a count forces a join, small classes go first: a mistake then costs few pixels."""
 _ENOUGH_FOR_A_PART = 8
@@ -43,18 +48,35 @@ def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures
     while len(textures) > max(goal.fewest, pause_at):
         comparison = Comparison.of(textures)
         pairs, evidence = comparison.pairs, Rule.fitted().weigh(comparison)
+        few = math.ceil(_DOUBTFUL * len(textures))
         if evidence.min() < goal.bar:
-            clear = np.count_nonzero(evidence < goal.bar - _CLEAR)
-            pairs = pairs[np.argsort(evidence, kind="stable")[: max(clear, 1)]]
+            clear, below = (np.count_nonzero(evidence < goal.bar - m) for m in (_CLEAR, 0))
+            tried = max(clear, min(few, below))
         elif len(textures) > goal.most:
-            smaller = textures.models.count[pairs].min(axis=1)
-            pairs = pairs[[np.argmin(evidence + _SMALL_FIRST * np.log(smaller))]]
+            evidence += _SMALL_FIRST * np.log(textures.models.count[pairs[:, 0]])
+            tried = min(few, len(textures) - int(goal.most))
         else:
             break
+        pairs = pairs[np.argsort(evidence, kind="stable")[:tried]]
         most = min(max(int(_AT_ONCE * len(textures)), 1), len(textures) - goal.fewest)
         into = _pair_off(pairs, len(textures), most)
         textures, became = textures.joined(into), into[became]
     return textures, became
+
+
+def join_many(textures: Textures, goal: Goal) -> tuple[Textures, np.ndarray]:
+    """As `join`, but thousands of classes are first thinned out in blocks, in linear time."""
+    became = np.arange(len(textures))
+    while len(textures) > MOST_CLASSES:
+        into, kept = [], 0
+        for first in range(0, len(textures), MOST_CLASSES):
+            block = textures.part(first, first + MOST_CLASSES)
+            left, own = join(block, Goal(goal.bar, min(goal.fewest, _THINNED), _THINNED))
+            into.append(kept + own)
+            kept += len(left)
+        textures, became = textures.joined(np.concatenate(into)), np.concatenate(into)[became]
+    textures, into = join(textures, goal)
+    return textures, into[became]
 
 
 def _pair_off(pairs: np.ndarray, count: int, most: int) -> np.ndarray:

@@ -58,6 +58,14 @@ class Textures:
     def __len__(self) -> int:
         return len(self.models)
 
+    def part(self, start: int, stop: int) -> Self:
+        """Some of the classes, numbered from 0, and the borders between them."""
+        rows, pairs = np.arange(len(self))[start:stop], self.borders.pairs
+        inner = (pairs[:, 0] >= start) & (pairs[:, 1] < stop)
+        borders = Borders(pairs[inner] - start, *(each[inner] for each in self.borders[1:]))
+        sums = self.models[rows], self.block_squares[rows], self.colours[rows]
+        return type(self)(self.layout, *sums, borders)
+
     def apart(self) -> Self:
         """The same classes without their borders, which mean nothing in another image."""
         return replace(self, borders=Borders.none(self.layout.size))
