@@ -80,11 +80,13 @@ class Resources:
             if choice.in_worker + choice.in_main <= room:
                 return choice
         need = min(choice.in_worker + choice.in_main for choice in choices) + 2 * PROCESS_BYTES
-        remedy = "lower --tile-size" if self.tile_size else "save it as a tiled TIFF"
+        remedy = ", or lower --tile-size" if self.tile_size else ""
+        if decoding >= min(choice.in_worker for choice in choices):
+            remedy = ", or save it as a tiled TIFF"
         raise InputError(
             f"{page.path}: {page.shape[1]} x {page.shape[0]} pixels need {need / MEGABYTE:,.0f} MB"
             f" of memory, and the run has {(max(room, 0) + 2 * PROCESS_BYTES) / MEGABYTE:,.0f} MB."
-            f" Allow more with --memory, or {remedy}."
+            f" Allow more with --memory{remedy}."
         )
 
     def workers(self, fits: list[Fit]) -> int:

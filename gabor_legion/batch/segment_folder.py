@@ -15,6 +15,7 @@ from gabor_legion.batch.resources import Resources
 from gabor_legion.batch.run import Batch
 from gabor_legion.batch.segment_image import class_names, outputs, segment_image
 from gabor_legion.config import Config, dump_config
+from gabor_legion.gabor import GaborBank
 from gabor_legion.io.measurements import write_images, write_regions
 from gabor_legion.measure.regions import Measurements
 
@@ -28,6 +29,8 @@ _MADE_FROM = {
 }
 _BYTES_PER_PIXEL = 100
 _BYTES_PER_BAND = 12
+_BYTES_PER_FILTER = 32
+"""Only the angle link keeps every response of every pixel."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,15 @@ class SegmentFolder:
     def _job(self, out: Path) -> Job:
         kinds = [kind for name in self.save for kind in _MADE_FROM.get(name, [name])]
         summaries = [file for name, file in _SUMMARIES.items() if name in self.save]
+        per_pixel = _BYTES_PER_PIXEL
+        if self.config.links.method == "angle":
+            per_pixel += _BYTES_PER_FILTER * len(GaborBank.from_config(self.config.bank))
         return Job(
             command="segment",
             outputs={kind: outputs(self.label_format)[kind] for kind in kinds},
             config=self.config,
             options={"format": self.label_format, **self.classes.options()},
-            bytes_per_pixel=lambda page: _BYTES_PER_PIXEL + _BYTES_PER_BAND * page.bands,
+            bytes_per_pixel=lambda page: per_pixel + _BYTES_PER_BAND * page.bands,
             summaries=[*summaries, *self.classes.summaries(out)],
             reads=[*self.classes.reads(), *filter(None, [self.config_file])],
             joint=self.classes.shared,

@@ -1,10 +1,9 @@
 """Write label maps and stacks of responses, whole or window by window."""
 
 import math
-import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +13,7 @@ from tifffile import DATATYPE, TiffWriter, imwrite
 
 from gabor_legion.io.calibration import METRES, MICROMETRE
 from gabor_legion.io.page import Page
+from gabor_legion.io.spool import Spool
 from gabor_legion.io.tiff_metadata import SOFTWARE
 from gabor_legion.result import Window
 
@@ -31,26 +31,24 @@ _IMAGEJ_UNITS = {MICROMETRE: "micron", "Å": "\\u00C5", "in": "inch"}
 class _Canvas:
     """Planes that arrive in windows and are written to `path` when the `with` block ends.
 
-    A plane that arrives whole is written as a plain file. Pieces wait in an unnamed file beside
-    `path`, since TIFF's tiles go in their own order and the overviews need a second pass.
+    A plane that arrives whole is written as a plain file. Pieces and their overviews wait beside
+    `path`, since TIFF's tiles go in an order of their own.
     """
 
     def __init__(self, path: Path, page: Page, planes: int, dtype: np.dtype) -> None:
         self._path, self._page, self._dtype = path, page, dtype
         self._shape = (planes, *page.shape)
         self._whole: np.ndarray | None = None
-        self._pieces: Any = None
+        self._levels: list[Spool] = []
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        try:
+        with self._cleanup:
             if failure is None:
                 self._write()
-        finally:
-            if self._pieces is not None:
-                self._pieces.close()
 
     def add(self, window: Window, values: np.ndarray) -> None:
         """Take a window's values, shaped (rows, columns) or (planes, rows, columns)."""
@@ -58,58 +56,35 @@ class _Canvas:
         if planes.shape == self._shape:
             self._whole = planes
             return
-        if self._pieces is None:
-            self._pieces = tempfile.TemporaryFile(dir=self._path.parent)  # noqa: SIM115
-        for index, plane in enumerate(planes):
-            for row, line in enumerate(plane, window[0].start):
-                self._seek(index, row, window[1].start)
-                self._pieces.write(line)
+        while len(self._levels) < 2 or max(self._levels[-1].shape) > _TILE:
+            level = Spool(self._path.parent, self._shape, self._dtype, 2 ** len(self._levels))
+            self._levels.append(self._cleanup.enter_context(closing(level)))
+        for level in self._levels:
+            level.add(window, planes)
 
     def _write(self) -> None:
         raise NotImplementedError
 
-    def _seek(self, plane: int, row: int, col: int) -> None:
-        _, rows, cols = self._shape
-        self._pieces.seek(((plane * rows + row) * cols + col) * self._dtype.itemsize)
-
-    def _rows(self, plane: int, rows: range) -> np.ndarray:
-        band = np.empty((len(rows), self._shape[2]), self._dtype)
-        for row, line in zip(rows, band, strict=True):
-            self._seek(plane, row, 0)
-            self._pieces.readinto(line)
-        return band
-
-    def _tiles(self, step: int) -> Iterator[np.ndarray]:
-        """Every `step`-th pixel, since the mean of two labels or two phases means nothing."""
-        rows = range(0, self._shape[1], step)
-        for plane in range(self._shape[0]):
-            for top in range(0, len(rows), _TILE):
-                band = self._rows(plane, rows[top : top + _TILE])[:, ::step]
-                yield from (band[:, at : at + _TILE] for at in range(0, band.shape[1], _TILE))
-
     def _write_pyramid(self, extratags: list[Any], ome: dict[str, Any] | None = None) -> None:
         """Overviews follow the image, as GDAL expects, or lie below each plane in OME-TIFF."""
-        planes, rows, cols = self._shape
-        levels = next(level for level in count(1) if max(rows, cols) <= _TILE << level)
         big = math.prod(self._shape) * self._dtype.itemsize > _CLASSIC_TIFF_BYTES
         first: dict[str, Any] = {"metadata": ome, "extratags": extratags, "software": SOFTWARE}
         if ome:
-            first["subifds"] = levels
+            first["subifds"] = len(self._levels) - 1
         if size := self._page.pixel_size:
             size = size.to("cm")
             first |= {"resolution": (1 / size.x, 1 / size.y), "resolutionunit": "centimeter"}
         with TiffWriter(self._path, bigtiff=big, ome=ome is not None) as tiff:
-            for step in (2**level for level in range(levels + 1)):
-                shape = -(-rows // step), -(-cols // step)
+            for number, level in enumerate(self._levels):
                 tiff.write(
-                    self._tiles(step),
-                    shape=(planes, *shape) if ome else shape,
+                    level.tiles(_TILE),
+                    shape=(self._shape[0], *level.shape) if ome else level.shape,
                     dtype=self._dtype,
                     tile=(_TILE, _TILE),
                     photometric="minisblack",
                     buffersize=2**24,
                     **(_DEFLATE if self._dtype.kind == "u" else {}),
-                    **(first if step == 1 else {"metadata": None, "subfiletype": 1}),
+                    **({"metadata": None, "subfiletype": 1} if number else first),
                 )
 
     def _geotags(self, nodata: str) -> list[Any]:
@@ -152,8 +127,8 @@ class LabelWriter(_Canvas):
 
     def _write(self) -> None:
         if self._path.suffix == ".png":
-            rows = range(self._shape[1])
-            self._write_png(self._rows(0, rows) if self._whole is None else self._whole[0])
+            whole, rows = self._whole, self._shape[1]
+            self._write_png(self._levels[0].rows(0, 0, rows) if whole is None else whole[0])
         elif self._whole is None:
             self._write_pyramid(self._tags)
         else:

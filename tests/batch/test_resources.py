@@ -90,6 +90,13 @@ def test_tiles_come_by_themselves_for_a_large_image_or_little_memory():
     assert little.fit(page(2048), 100).tile_size
 
 
+def test_only_a_file_that_must_be_decoded_whole_is_told_to_become_tiled():
+    write_png_header("a.png", 10_000)
+    assert "save it as a tiled TIFF" in segment("a.png -o out --memory 600MB", code=1)
+    tifffile.imwrite("a.tif", shape=(10_000, 10_000), dtype="u1")
+    assert "Allow more with --memory." in segment("a.tif -o out --memory 600MB", code=1)
+
+
 def test_too_little_memory_is_a_wrong_call():
     tifffile.imwrite("a.tif", np.zeros((32, 32), np.uint8))
     assert "--memory must be at least" in segment("a.tif -o out --memory 100MB", code=2)

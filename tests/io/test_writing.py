@@ -10,6 +10,7 @@ from gabor_legion.io.calibration import PixelSize
 from gabor_legion.io.images import open_image
 from gabor_legion.io.writing import LabelWriter, StackWriter
 from gabor_legion.report.palette import colours
+from gabor_legion.windows import windows as squares
 from tests.image_files import UTM_33_NORTH
 
 SHAPE = 600, 530
@@ -82,6 +83,17 @@ def test_tiles_become_a_tiled_file_with_overviews(tmp_path, on_the_map):
         assert all(page.is_tiled for page in tiff.pages)
         assert tiff.pages[1].is_reduced
         np.testing.assert_array_equal(tiff.pages[1].asarray(), labels[::2, ::2])
+
+
+@pytest.mark.parametrize("side", [1, 7, 65, 299])
+def test_each_overview_holds_every_other_pixel_of_the_last(tmp_path, on_the_map, side):
+    page, labels = replace(on_the_map, shape=(9, 1100)), np.arange(9900).reshape(9, 1100)
+    with LabelWriter(tmp_path / "a.tif", page, labels.max()) as writer:
+        for window in squares(page.shape, side):
+            writer.add(window, labels[window])
+    for level in range(4):
+        stored = tifffile.imread(tmp_path / "a.tif", key=level)
+        np.testing.assert_array_equal(stored, labels[:: 2**level, :: 2**level])
 
 
 @either_way
