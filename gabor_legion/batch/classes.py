@@ -46,7 +46,8 @@ class Classes:
                 " preset: the angle link has no texture models to share."
             )
         if self.model_file or self.examples:
-            _ = self._given  # A wrong model or example is a wrong call, found before any writing.
+            # A wrong model or example is a wrong call, found before any writing.
+            self._warn_of_unused_settings(ClassModel.from_json(self._given))
 
     def description(self) -> str:
         if self.model_file:
@@ -60,7 +61,7 @@ class Classes:
         return {
             "shared": self.shared or None,
             "model": self.model_file and checksum(self.model_file),
-            "examples": self.examples and digest(self._given.to_json().decode()),
+            "examples": self.examples and digest(self._given.decode()),
         }
 
     def reads(self) -> list[Path]:
@@ -78,7 +79,9 @@ class Classes:
         # The batch has removed a model that was fitted to other inputs or settings.
         if self.shared and batch.folder.is_ours(MODEL_FILE):
             encoded = (batch.folder.path / MODEL_FILE).read_bytes()
-        elif model := self._fit(batch) if self.shared else self._given:
+        elif not self.shared:
+            encoded = self._given
+        elif model := self._fit(batch):
             encoded = model.to_json()
         else:
             return None
@@ -93,17 +96,29 @@ class Classes:
         return bool(self.shared or self.model_file or self.examples)
 
     @cached_property
-    def _given(self) -> ClassModel:
+    def _given(self) -> bytes:
+        """The model as a file. A saved one is kept as it is, since saving rounds its numbers."""
         try:
             if self.model_file is None:
-                return model_from_examples(self._patches(), self.config)
+                return model_from_examples(self._patches(), self.config).to_json()
             if self.model_file.stat().st_size > MAX_MODEL_BYTES:
                 raise UsageError(
                     f"it is above the limit of {MAX_MODEL_BYTES >> 20} MB for a model."
                 )
-            return ClassModel.from_json(self.model_file.read_bytes())
+            encoded = self.model_file.read_bytes()
+            ClassModel.from_json(encoded)  # Here its faults get the name of its file.
+            return encoded
         except (InputError, UsageError) as error:
             raise UsageError(f"{self.model_file or self.examples}: {error}") from error
+
+    def _warn_of_unused_settings(self, model: ClassModel) -> None:
+        origin = self.model_file or self.examples
+        if self.config.links.classes not in (None, len(model.names)):
+            log.warning("--classes is not used: %s has %d classes.", origin, len(model.names))
+        for section in "bank", "textons":
+            asked, usual, used = (getattr(each, section) for each in (self.config, Config(), model))
+            if asked not in (usual, used):
+                log.warning("The %s settings are not used: %s has its own.", section, origin)
 
     def _patches(self) -> dict[str, list[Page]]:
         """The examples of each class, named by their sub-folder or else by their file."""

@@ -26,6 +26,8 @@ WORKER_SECONDS = 60
 """How long a cluster may be without workers, at the start or after losing them all."""
 
 log = logging.getLogger(__name__)
+# The client logs a traceback for each lost connection, which is raised here in words.
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
 
 class Cluster:

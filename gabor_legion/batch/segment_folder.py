@@ -58,7 +58,7 @@ class SegmentFolder:
                         )
             if "report" in self.save:
                 self._write_report(batch, class_names(model))
-        if "report" in self.save:
+        if "report" in self.save and any(batch.ledger.results()):
             log.info("Open %s to see them.", out / _SUMMARIES["report"])
         return batch.failures
 

@@ -1,6 +1,7 @@
 import csv
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -46,7 +47,15 @@ def test_shared_classes_have_one_numbering_in_any_order_of_files():
 def test_a_saved_model_gives_the_same_classes():
     segment("in -o out --shared --save classes")
     segment("in -o applied --model out/model.json --save classes")
-    assert contents("applied/classes") == contents("out/classes")
+    assert contents("applied") == contents("out") | {"config.yaml": ANY}
+
+
+def test_settings_that_a_model_overrules_are_named():
+    segment("in -o out --shared --save classes -c any-angle")
+    again = "in/a.png -o applied --model out/model.json --save classes --overwrite"
+    assert "not used" not in segment(f"{again} -c out/config.yaml")
+    assert "--classes is not used" in segment(f"{again} --classes 40")
+    assert "bank settings are not used" in segment(f"{again} --set bank.orientations=4")
 
 
 def test_a_shared_run_resumes_with_its_model_and_starts_over_for_other_inputs():
