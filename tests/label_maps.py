@@ -31,8 +31,8 @@ def measure(labels, tile=None, *, regions=None, name="image", summary=None, **un
     return tally.result(name, summary or {})
 
 
-def preview_of(labels, pixels, tile=None):
-    preview = Preview(regions_of(labels), labels.shape)
+def preview_of(labels, pixels, tile=None, **options):
+    preview = Preview(regions_of(labels), labels.shape, **options)
     for window in windows(labels.shape, tile or labels.size):
         preview.add(window, labels[window], pixels[window], None)
     return preview

@@ -18,12 +18,14 @@ _STRIP = 128
 
 
 class Preview:
-    """An image and its labels, gathered tile by tile at no more than LARGEST_SIDE pixels a side."""
+    """An image and its labels, gathered tile by tile at no more than `side` pixels a side."""
 
-    def __init__(self, regions: Regions, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, regions: Regions, shape: tuple[int, int], *, side: int = LARGEST_SIDE
+    ) -> None:
         self.regions, self.shape = regions, shape
-        self._step = -(-max(shape) // LARGEST_SIDE)
-        self.labels = np.zeros([-(-side // self._step) for side in shape], np.int32)
+        self._step = -(-max(shape) // side)
+        self.labels = np.zeros([-(-length // self._step) for length in shape], np.int32)
         self._has_data = np.zeros(self.labels.shape, bool)
         self._bands = np.empty((0, 0, 0))
 

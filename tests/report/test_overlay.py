@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gabor_legion.report import overlay
 from gabor_legion.report.palette import colours
 from tests.label_maps import blobs, preview_of
 
@@ -58,8 +57,7 @@ def test_specks_on_a_flat_ground_are_shown():
 
 
 @pytest.mark.parametrize(("largest", "size"), [(100, (60, 80)), (30, (20, 27))])
-def test_tiles_give_the_same_picture_within_the_largest_side(monkeypatch, largest, size):
-    monkeypatch.setattr(overlay, "LARGEST_SIDE", largest)
-    whole = drawn(LABELS, PIXELS)
+def test_tiles_give_the_same_picture_within_the_largest_side(largest, size):
+    whole = drawn(LABELS, PIXELS, side=largest)
     assert whole.shape[:2] == size
-    np.testing.assert_array_equal(drawn(LABELS, PIXELS, tile=17), whole)
+    np.testing.assert_array_equal(drawn(LABELS, PIXELS, tile=17, side=largest), whole)
