@@ -23,7 +23,7 @@ from gabor_legion.models import ClassModel
 from gabor_legion.pipeline import TiledSegmentation, segment, segment_tiles
 from gabor_legion.report import phases
 from gabor_legion.report.card import draw_card
-from gabor_legion.report.overlay import Preview
+from gabor_legion.report.overlay import LARGEST_SIDE, Preview
 from gabor_legion.report.palette import colours
 from gabor_legion.result import Segmentation, Source
 from gabor_legion.windows import windows
@@ -31,6 +31,8 @@ from gabor_legion.windows import windows
 log = logging.getLogger(__name__)
 
 _FRAME_MILLISECONDS = 60
+_TILED_OVERLAY_SIDE = 2048
+"""A larger one would take more memory than the tiles do."""
 
 
 def outputs(label_format: str) -> dict[str, Output]:
@@ -79,7 +81,8 @@ def _write_regions(
         sides, unit = ((size.x, size.y), size.unit) if size else (None, None)
         tally = Tally(result.regions, result.shape, pixel_size=sides, unit=unit)
     if wanted & {"overlays", "previews"}:
-        preview = Preview(result.regions, result.shape)
+        side = _TILED_OVERLAY_SIDE if task.tile_size else LARGEST_SIDE
+        preview = Preview(result.regions, result.shape, side=side)
     if "geojson" in wanted:
         outlines = Outlines(result.shape)
 
