@@ -10,15 +10,21 @@ if TYPE_CHECKING:
     from gabor_legion.gabor import GaborBank as GaborBank
     from gabor_legion.io.images import read_image as read_image
     from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
+    from gabor_legion.models import ClassModel as ClassModel
     from gabor_legion.pipeline import segment as segment
     from gabor_legion.result import Segmentation as Segmentation
+    from gabor_legion.shared import find_classes as find_classes
+    from gabor_legion.shared import learn_classes as learn_classes
 
 # Public names load on first use, so that `--help` does not wait for numba.
 _HOMES = {
+    "ClassModel": "models",
     "Config": "config",
     "GaborBank": "gabor",
     "GaborLegionError": "errors",
     "Segmentation": "result",
+    "find_classes": "shared",
+    "learn_classes": "shared",
     "load_config": "config",
     "read_image": "io.images",
     "segment": "pipeline",

@@ -8,6 +8,9 @@ from gabor_legion.links.competition import Rules
 from gabor_legion.models.gaussians import Gaussians, add_rows
 from gabor_legion.result import Regions
 
+_FLAT = 1e-3
+"""A region whose magnitudes are all below this share of the image's contrast has no wave."""
+
 
 def describe(
     groups: np.ndarray,
@@ -38,7 +41,7 @@ def _confidence(means: np.ndarray, classes: np.ndarray, models: Gaussians) -> np
     return odds[np.arange(len(classes)), classes] / odds.sum(axis=1)
 
 
-def _dominant_wave(magnitudes: np.ndarray, bank: GaborBank) -> tuple[np.ndarray, np.ndarray]:
+def _dominant_wave(magnitudes: np.ndarray, bank: GaborBank) -> np.ndarray:
     """The mean angle and wavelength of the filters next to the strongest, by their magnitudes."""
     turns = np.exp(2j * np.radians([gabor.angle for gabor in bank.filters]))
     octaves = np.log2([gabor.wavelength for gabor in bank.filters])
@@ -46,4 +49,5 @@ def _dominant_wave(magnitudes: np.ndarray, bank: GaborBank) -> tuple[np.ndarray,
     near = (np.abs(octaves - octaves[peak]) < 0.75) & ((turns / turns[peak]).real > 0.1)
     weights = near * (magnitudes.astype(float) + 1e-9) ** 2
     weights /= weights.sum(axis=1, keepdims=True)
-    return np.degrees(np.angle(weights @ turns)) / 2 % 180, 2 ** (weights @ octaves)
+    wave = np.degrees(np.angle(weights @ turns)) / 2 % 180, 2 ** (weights @ octaves)
+    return np.where(magnitudes.max(axis=1) > _FLAT, wave, np.nan)

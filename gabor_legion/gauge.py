@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.grids import blur, pool
@@ -37,22 +37,24 @@ class Gauge(Struct, frozen=True):
     """How to bring an image to the standard contrast and texture size."""
 
     levels: Levels
-    scale: float
+    scale: Annotated[float, Meta(ge=0.5, le=64)]
     """How many pixels of the image make one pixel for the filters."""
 
     @classmethod
     def of(cls, source: Source, scale: float | None) -> Self:
         """Measure an image. A `scale` of None is found."""
-        values, contrast = [], np.zeros(_OCTAVES)
+        values, jumps, contrast = [], [], np.zeros(_OCTAVES)
         limit = math.sqrt(math.prod(source.shape)) / _LEAST_SIDE
         step = min(math.prod(source.shape), _PARTS * _PART_SIDE**2) // _SAMPLE + 1
         for pixels, mask in islice(_parts_with_data(source), _PARTS):
             values.append(_some_values(pixels, mask, step))
+            jumps.append(_some_jumps(pixels, mask, step))
             if scale is None and limit >= 2:
-                contrast += len(values[-1]) * _contrast_by_octave(pixels, mask, _levels(values[-1]))
+                own = _levels(values[-1], jumps[-1])
+                contrast += len(values[-1]) * _contrast_by_octave(pixels, mask, own)
         if not values:
             raise InputError("no pixel has data: all are transparent, masked or not a number.")
-        return cls(_levels(np.concatenate(values)), scale or _scale(contrast, limit))
+        return cls(_levels(np.vstack(values), np.hstack(jumps)), scale or _scale(contrast, limit))
 
     @classmethod
     def common(cls, gauges: Sequence[Self]) -> Self:
@@ -74,6 +76,7 @@ class Gauge(Struct, frozen=True):
             covariance=(within + offsets.T @ offsets / len(alike)).tolist(),
             low=np.min([each.low for each in alike], axis=0).tolist(),
             high=np.max([each.high for each in alike], axis=0).tolist(),
+            coherence=np.mean([each.coherence for each in alike], axis=0).tolist(),
         )
         return cls(levels, sorted(gauge.scale for gauge in gauges)[(len(gauges) - 1) // 2])
 
@@ -114,7 +117,16 @@ def _some_values(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.n
     return np.repeat(as_fractions(values), 3 if bands == 1 else 1, axis=1)
 
 
-def _levels(values: np.ndarray) -> Levels:
+def _some_jumps(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.ndarray:
+    """From some pixels to the next below and beside, shaped (2, pixels, bands)."""
+    has_data = np.ones(pixels.shape[:2], bool) if mask is None else mask
+    usable = has_data[:-1, :-1] & has_data[1:, :-1] & has_data[:-1, 1:]
+    rows, columns = np.unravel_index(np.flatnonzero(usable)[:: 4 * step + 1], usable.shape)
+    ahead = pixels[[rows + 1, rows], [columns, columns + 1]]
+    return as_fractions(ahead) - as_fractions(pixels[rows, columns])
+
+
+def _levels(values: np.ndarray, jumps: np.ndarray) -> Levels:
     bands = np.ascontiguousarray(values.T)
     ordered = np.sort(bands)
     strays = int(_TAIL * len(values))
@@ -123,9 +135,11 @@ def _levels(values: np.ndarray) -> Levels:
         low, high = ordered[:, 0], ordered[:, -1]
     usual = np.clip(bands, low[:, None], high[:, None]) - low[:, None]
     covariance = np.cov(usual, bias=True)
-    return Levels(
-        (low + usual.mean(axis=1)).tolist(), *(a.tolist() for a in (covariance, low, high))
-    )
+    roughness = np.minimum(jumps**2, (high - low) ** 2).sum(axis=1) / max(jumps.shape[1], 1)
+    coherence = np.abs(1 - roughness / (2 * np.diag(covariance) + np.finfo(float).tiny))
+    coherence = np.where(high > low, coherence.max(axis=0), 0)
+    parts = low + usual.mean(axis=1), covariance, low, high, coherence
+    return Levels(*(each.tolist() for each in parts))
 
 
 def _contrast_by_octave(pixels: np.ndarray, mask: np.ndarray | None, levels: Levels) -> np.ndarray:

@@ -15,6 +15,8 @@ _OPPONENTS = np.array([[0.3, 1, 0.5], [0.55, -1, 0.5], [0.15, 0, -1]])
 """From red, green and blue to lightness, red against green, and yellow against blue."""
 _NO_TINT = 1e-4
 """A tint with less than this share of the variance is rounding, as in grey saved as colour."""
+_TRUST = 0.03, 0.3
+"""A band's weight follows its coherence within this range."""
 _NO_DATA = np.float32(1e38)
 """Values from here on stand for no data, like NaN: GDAL fills gaps with the largest float32."""
 _GLARE = 10
@@ -28,6 +30,13 @@ class Levels(Struct, frozen=True):
     covariance: list[list[float]]
     low: list[float]
     high: list[float]
+    coherence: list[float]
+    """How far a pixel foretells its neighbour, 0 to 1. It is near 0 in a band of mere noise."""
+
+    def __post_init__(self) -> None:
+        count, rows = len(self.mean), [self.low, self.high, self.coherence, *self.covariance]
+        if count < 2 or [len(row) for row in rows] != [count] * (count + 3):
+            raise ValueError("the levels need one value for each of two or more bands")
 
     @property
     def magnitude(self) -> float:
@@ -41,12 +50,13 @@ class Levels(Struct, frozen=True):
     def times(self, factor: float) -> Self:
         """The levels of the same image with every value multiplied."""
         powers = [(self.mean, 1), (self.covariance, 2), (self.low, 1), (self.high, 1)]
-        return type(self)(*(np.multiply(each, factor**power).tolist() for each, power in powers))
+        scaled = (np.multiply(each, factor**power).tolist() for each, power in powers)
+        return type(self)(*scaled, coherence=self.coherence)
 
     def mixture(self) -> np.ndarray:
         """The weights (bands, planes) that give planes with a total variance of 1."""
         covariance = np.array(self.covariance)
-        weights = _OPPONENTS if self.is_colour else _components(covariance)
+        weights = _OPPONENTS if self.is_colour else _components(covariance, self.coherence)
         variance = np.einsum("bp,bc,cp->p", weights, covariance, weights)
         if variance[1:].sum() <= _NO_TINT * variance.sum():
             weights, variance = weights[:, :1], variance[:1]
@@ -99,11 +109,15 @@ def _full_scale(dtype: np.dtype) -> int:
     return np.iinfo(dtype).max if dtype.kind == "u" and dtype.itemsize <= 2 else 1
 
 
-def _components(covariance: np.ndarray) -> np.ndarray:
-    """The mean of the standardised bands, then the principal components of what is left."""
-    spread = np.sqrt(np.diag(covariance))
-    inverse = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
-    even = np.full(len(spread), len(spread) ** -0.5)
+def _components(covariance: np.ndarray, coherence: list[float]) -> np.ndarray:
+    """The mean of the standardised bands, then the principal components of what is left.
+
+    Noisy bands count for less, or a dozen dead ones would drown the one that shows the texture.
+    """
+    spread, trust = np.sqrt(np.diag(covariance)), np.clip(coherence, *_TRUST)
+    inverse = np.divide(trust, spread, out=np.zeros(len(spread)), where=spread > 0)
+    even = trust * (spread > 0) + 1e-9
+    even /= np.linalg.norm(even)
     rest = np.linalg.svd(even[None])[2][1:].T
     correlation = covariance * np.outer(inverse, inverse)
     tints = rest @ np.linalg.eigh(rest.T @ correlation @ rest)[1][:, ::-1][:, : MAX_PLANES - 1]

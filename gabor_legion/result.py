@@ -54,7 +54,7 @@ class Regions:
     orientation: np.ndarray
     """The dominant wave vector's angle in degrees, 0 to 180; 0 is vertical stripes."""
     wavelength: np.ndarray
-    """The dominant wavelength in pixels."""
+    """The dominant wavelength in pixels. Like the angle, it is NaN in a flat region."""
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,35 @@
 """Classes that many images share: found in all of them together, or shown by examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from gabor_legion.config import Config
+from gabor_legion.errors import UsageError
 from gabor_legion.fields import survey as surveys
 from gabor_legion.fields.field import Field
 from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import largest_first
 from gabor_legion.models import ClassModel
-from gabor_legion.models.joining import Goal, join_many
+from gabor_legion.models.joining import MOST_CLASSES, Goal, join_many
 from gabor_legion.models.textures import Textures
-from gabor_legion.result import Map, Source
+from gabor_legion.planes import checked
+from gabor_legion.result import ArraySource, Map, Source
+
+
+def find_classes(images: Iterable[np.ndarray], config: Config | None = None) -> ClassModel:
+    """The textures that the images have among them. Pass the model to `segment`."""
+    config, sources = config or Config(), _sources(images)
+    common = Gauge.common([Gauge.of(source, config.textons.scale) for source in sources])
+    return fit_model([survey(source, config, common) for source in sources], config, common)
+
+
+def learn_classes(
+    examples: Mapping[str, Iterable[np.ndarray]], config: Config | None = None
+) -> ClassModel:
+    """A class for each name, from patches that show only its texture."""
+    sources = {name: _sources(patches) for name, patches in examples.items()}
+    return model_from_examples(sources, config or Config())
 
 
 def survey(source: Source, config: Config, common: Gauge, *, map: Map = map) -> Textures:
@@ -32,6 +49,10 @@ def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> Class
 
 def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config) -> ClassModel:
     """Each name's patches, of one texture each, make a class."""
+    if not 0 < len(examples) <= MOST_CLASSES:
+        raise UsageError(
+            f"there are examples of {len(examples)} classes. Give 1 to {MOST_CLASSES}."
+        )
     patches = [(k, patch) for k, each in enumerate(examples.values()) for patch in each]
     gauges = [Gauge.of(patch, config.textons.scale) for _, patch in patches]
     common = Gauge.common(gauges)
@@ -43,3 +64,9 @@ def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config
                 owners.append(owner)
     textures = Textures.stack(parts).joined(np.array(owners))
     return ClassModel(list(examples), textures, common, config.bank, config.textons)
+
+
+def _sources(images: Iterable[np.ndarray]) -> list[Source]:
+    if isinstance(images, np.ndarray) or not (images := list(images)):
+        raise UsageError("give a list of one or more images.")
+    return [ArraySource(*checked(image, None)) for image in images]

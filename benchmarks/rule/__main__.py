@@ -2,7 +2,7 @@
 
 python -m benchmarks.rule DIR
 
-DIR is as for `make accuracy`, and one of its sets holds images of a single texture.
+DIR is as for `make accuracy`, and has plates of one texture each in single/images or plates.
 """
 
 import json
@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import HEADER, Case, cases
 from benchmarks.rule.choices import Choices, choices
 from benchmarks.rule.fitting import fit
-from benchmarks.rule.lessons import FOLDS, Lesson, lessons
+from benchmarks.rule.lessons import FOLDS, Lesson, generated, labelled, read_plates
 from gabor_legion import Config
 from gabor_legion.models.evidence import RULE_FILE, Rule
 from gabor_legion.measure.score import Score
@@ -49,9 +49,11 @@ def practise(pool: Executor, rule: Rule, every: list[Lesson], seed: int) -> list
     ]
 
 
-def held_out(pool: Executor, every: list[Lesson], rounds: list[Choices]) -> None:
+def held_out(
+    pool: Executor, every: list[Lesson], rounds: list[Choices], weights: dict[str, float]
+) -> None:
     """Print the accuracy table, with each image under a rule that was fitted without it."""
-    rules = [fit([r for r in rounds if r.fold != fold], emphasis(every)) for fold in range(FOLDS)]
+    rules = [fit([r for r in rounds if r.fold != fold], weights) for fold in range(FOLDS)]
     print(HEADER)
     for kind, group in groupby(every, lambda lesson: lesson.kind):
         own = list(group)
@@ -77,14 +79,15 @@ def save(rule: Rule) -> None:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--views", default=6, help="How many views of each picture to learn from.")
 def main(folder: Path, views: int) -> None:
-    every, rule, rounds = list(lessons(folder)), Rule.fitted(), []
+    given, plates, rule, rounds = [*labelled(folder)], read_plates(folder), Rule.fitted(), []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for view in range(views):
+            every = [*given, *generated(plates, np.random.default_rng(view))]
             rounds += practise(pool, rule, every, view)
             rule = fit(rounds, emphasis(every))
             save(rule)
             print(f"view {view + 1} of {views}: {len(rounds)} rounds", flush=True)
-        held_out(pool, every, rounds)
+        held_out(pool, given, rounds, emphasis(every))
 
 
 if __name__ == "__main__":

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import imageio.v3 as iio
 import numpy as np
+from scipy.ndimage import zoom
 
 from benchmarks.accuracy import labelled_sets
-from benchmarks.rule.pictures import mosaics, patchworks
+from benchmarks.rule.pictures import Rng, artificial, even, paint, patches, plain, regions
+from benchmarks.textures import equalised
 from gabor_legion import read_image
 
 FOLDS = 4
@@ -20,43 +22,51 @@ class Lesson(NamedTuple):
     image: np.ndarray
     truth: np.ndarray
 
-    def view(self, rng: np.random.Generator) -> "Lesson":
-        """Turned or mirrored, and at times cropped or unevenly lit."""
-        image, truth = self.image, self.truth
+    def view(self, rng: Rng) -> Self:
+        """Turned or mirrored, and at times resized, cropped or unevenly lit."""
         turns, step = rng.integers(4), rng.choice([1, -1])
-        image, truth = (np.rot90(each, turns)[::step] for each in (image, truth))
-        sides = np.array(truth.shape)
-        kept = sides * rng.uniform(0.6, 0.9, 2) if rng.random() < 0.35 else sides - 4
-        top, left = rng.integers(sides - kept.astype(int) + 1)
-        image, truth = (
-            e[top : top + int(kept[0]), left : left + int(kept[1])] for e in (image, truth)
-        )
+        image, truth = (np.rot90(e, turns)[::step] for e in (np.atleast_3d(self.image), self.truth))
         if rng.random() < 0.25:
+            factor = rng.uniform(0.8, 1.25)
+            image = np.dstack([zoom(band, factor, order=2) for band in image.T.astype(float).mT])
+            truth = zoom(truth, factor, order=0)
+        sides = np.array(truth.shape)
+        kept = (sides * rng.uniform(0.6, 0.9, 2)).astype(int) if rng.random() < 0.3 else sides - 4
+        window = tuple(
+            slice(a, a + n) for a, n in zip(rng.integers(sides - kept + 1), kept, strict=True)
+        )
+        image, truth = image[window], truth[window]
+        if rng.random() < 0.2:
             place = np.indices(truth.shape).T / truth.shape - 0.5
-            image = np.atleast_3d(image) * (1 + place @ rng.uniform(-0.35, 0.35, 2)).T[..., None]
+            image = image * (1 + place @ rng.uniform(-0.35, 0.35, 2)).T[..., None]
         return self._replace(image=image, truth=truth)
 
 
-def lessons(folder: Path) -> Iterator[Lesson]:
-    """The labelled sets in `folder`, and pictures made of its images of one texture."""
-    plates = []
+def labelled(folder: Path) -> Iterator[Lesson]:
     for kind, pairs in labelled_sets(folder):
         for number, (image, truth) in enumerate(pairs):
-            lesson = Lesson(kind, number % FOLDS, np.asarray(read_image(image)), iio.imread(truth))
-            if np.ptp(lesson.truth) == 0:
-                plates.append(lesson.image)
-            yield lesson
-    made = {
-        "made patchworks": patchworks(plates, 12),
-        "made small": mosaics(plates, 16, [128, 192, 256], range(2, 5)),
-        "made even": mosaics(plates, 12, [96, 128, 256, 384], range(1, 2)),
-        "made procedural": mosaics(_procedural(), 12, [128, 256, 384], range(1, 7)),
+            yield Lesson(kind, number % FOLDS, np.asarray(read_image(image)), iio.imread(truth))
+
+
+def read_plates(folder: Path) -> list[np.ndarray]:
+    """The images of one texture in single/images and plates, each name once."""
+    files = {
+        path.name: path for name in ("single/images", "plates") for path in folder.glob(f"{name}/*")
     }
-    for kind, pictures in made.items():
-        yield from (Lesson(kind, number % FOLDS, *each) for number, each in enumerate(pictures))
+    return [equalised(iio.imread(files[name])) for name in sorted(files)]
 
 
-def _procedural() -> list[np.ndarray]:
-    from benchmarks.textures import PHOTOGRAPHS, PROCEDURAL, photograph, texture
+def generated(plates: list[np.ndarray], rng: Rng) -> Iterator[Lesson]:
+    def natural(_: Rng) -> list[np.ndarray]:
+        return plates
 
-    return [*map(texture, PROCEDURAL), *map(photograph, PHOTOGRAPHS)]
+    for kind, count, plans, textures in [
+        ("made patches", 12, [patches], natural),
+        ("made natural", 24, [regions, regions, even], natural),
+        ("made artificial", 32, [regions, regions, regions, patches, even], artificial),
+        ("made plain", 12, [regions, patches, even], plain),
+    ]:
+        for number in range(count):
+            truth, palette = plans[number % len(plans)](rng), textures(rng)
+            truth %= len(palette)
+            yield Lesson(kind, number % FOLDS, paint(truth, palette, rng), truth)

@@ -1,52 +1,73 @@
-"""Generated pictures for fitting the joining rule: kinds of which the tuning sets have few."""
+"""Generated pictures for fitting the joining rule: kinds of which the labelled sets have few."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-Picture = tuple[np.ndarray, np.ndarray]
-"""A picture and its true classes."""
+from benchmarks.mosaics import Mosaic
+from benchmarks.textures import PHOTOGRAPHS, PROCEDURAL, SIDE, equalised, photograph, texture
+
+Rng = np.random.Generator
 
 
-def patchworks(plates: Sequence[np.ndarray], count: int, side: int = 512) -> Iterator[Picture]:
-    """Two or three textures, in many discs or in blobs."""
-    rng = np.random.default_rng(1)
-    rows, columns = np.mgrid[:side, :side]
-    for number in range(count):
-        if number % 3:
-            noise = rng.normal(size=(rng.integers(2, 4), side, side))
-            truth = gaussian_filter(noise, rng.uniform(13, 28), axes=(1, 2)).argmax(axis=0)
-        else:
-            pitch = side / rng.integers(3, 7)
-            away = np.hypot(rows % pitch - pitch / 2, columns % pitch - pitch / 2)
-            truth = (away < rng.uniform(0.26, 0.36) * pitch).astype(int)
-        yield _fill(truth, plates, rng), truth
+def patches(rng: Rng) -> np.ndarray:
+    """Two or three classes, in many discs or in blobs."""
+    side = rng.choice([256, 384, 512, 512])
+    if rng.random() < 0.6:
+        noise = rng.normal(size=(rng.integers(2, 4), side, side))
+        return gaussian_filter(noise, rng.uniform(13, 28), axes=(1, 2)).argmax(axis=0)
+    pitch = rng.uniform(70, 150)
+    away = np.hypot(*(np.mgrid[:side, :side] % pitch - pitch / 2))
+    return (away < rng.uniform(0.26, 0.36) * pitch).astype(int)
 
 
-def mosaics(
-    plates: Sequence[np.ndarray], count: int, sides: Sequence[int], regions: range
-) -> Iterator[Picture]:
-    """Each texture once, in regions with wavy borders."""
-    rng = np.random.default_rng([*sides, len(regions)])
-    for _ in range(count):
-        side, wanted = rng.choice(sides), rng.choice(regions)
-        sway = gaussian_filter(rng.normal(size=(2, side, side)), side / 12, axes=(1, 2))
-        place = np.mgrid[:side, :side] / side + 0.03 * sway / sway.std()
-        tries = rng.random((10, wanted, 2))
-        gaps = np.linalg.norm(tries[:, None] - tries[:, :, None], axis=3) + np.eye(wanted)
-        centres = tries[gaps.min(axis=(1, 2)).argmax()]
-        truth = np.linalg.norm(place - centres[..., None, None], axis=1).argmin(axis=0)
-        yield _fill(truth, plates, rng), truth
+def regions(rng: Rng) -> np.ndarray:
+    """Each class once, with wavy borders or as rectangles."""
+    side = rng.choice([96, 128, 128, 192, 256, 256, 384, 512])
+    if rng.random() < 0.5:
+        count = rng.integers(2, 4 + side // 64)
+        return Mosaic(int(side), int(count), seed=rng.integers(2**31)).labels - 1
+    down, right = np.mgrid[:side, :side] / side
+    cuts = rng.uniform(0.35, 0.65, 2)
+    truth = (right > cuts[0]) + 2 * (down > cuts[1]) * (rng.random() < 0.7)
+    if rng.random() < 0.5:
+        truth[np.maximum(abs(down - cuts[1]), abs(right - cuts[0])) < rng.uniform(0.15, 0.25)] = 4
+    return truth
 
 
-def _fill(truth: np.ndarray, plates: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """A plate for each class, all at the same mean and contrast."""
+def even(rng: Rng) -> np.ndarray:
+    return np.zeros((rng.choice([48, 64, 96, 128, 256, 384, 512]),) * 2, int)
+
+
+def artificial(rng: Rng) -> list[np.ndarray]:
+    """Gratings, white noise, procedural textures and photographs, all with some noise."""
+    down, right = np.indices((SIDE, SIDE))
+    finest, turn = rng.uniform(3.5, 10), rng.choice([0, 0, rng.uniform(0, np.pi)])
+    waves = [
+        np.sin(2 * np.pi / wavelength * (right * np.cos(angle) + down * np.sin(angle)))
+        for wavelength in (finest, 2 * finest)
+        for angle in turn + np.arange(4) * np.pi / 4
+    ]
+    plates = [*map(equalised, waves), equalised(rng.random((SIDE, SIDE)))]
+    if rng.random() < 0.6:
+        plates += [*map(texture, PROCEDURAL), *map(photograph, PHOTOGRAPHS)]
+    grain = rng.choice([0, 0, 3, 10, 20]) * rng.normal(size=(SIDE, SIDE))
+    return [plate + grain for plate in plates]
+
+
+def plain(rng: Rng) -> list[np.ndarray]:
+    """Levels of grey with little or no texture, as in a backscatter image or a drawing."""
+    grain = gaussian_filter(rng.normal(size=(SIDE, SIDE)), rng.uniform(0, 1.5))
+    grain *= rng.choice([0, 1, 3, 8]) / grain.std()
+    return [level + grain for level in range(30, 240, 35)]
+
+
+def paint(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
+    """A random part of another plate for each class."""
     image, side = np.zeros(truth.shape), len(truth)
     for label, choice in enumerate(rng.permutation(len(plates))[: truth.max() + 1]):
-        plate = np.rot90(plates[choice], rng.integers(4))
-        plate = np.pad(plate, [(0, max(side - n, 0)) for n in plate.shape], "symmetric")
-        top, left = (rng.integers(n - side + 1) for n in plate.shape)
-        part = plate[top : top + side, left : left + side]
-        image[truth == label] = ((part - part.mean()) / part.std())[truth == label]
-    return np.clip(128 + 40 * image, 0, 255).astype(np.uint8)
+        plate = plates[choice]
+        top, left = (rng.integers(length - side + 1) for length in plate.shape)
+        np.copyto(image, plate[top : top + side, left : left + side], where=truth == label)
+    return np.clip(image, 0, 255).round().astype(np.uint8)

@@ -21,7 +21,7 @@ Frequency = Annotated[float, Meta(ge=LOWEST_FREQUENCY, le=NYQUIST)]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 Angles = Annotated[tuple[Degrees, ...], Meta(min_length=1, max_length=180)]
 Sigma = Annotated[float, Meta(ge=0.3, le=WIDEST_SIGMA)]
-Positive = Annotated[float, Meta(gt=0, le=1000)]
+Positive = Annotated[float, Meta(gt=0, le=256)]
 Share = Annotated[float, Meta(gt=0, lt=1)]
 
 
@@ -71,7 +71,7 @@ class LinksConfig(Struct, frozen=True, kw_only=True):
     """Which neighbouring oscillators excite one another."""
 
     method: Literal["adaptive", "angle"] = "adaptive"
-    classes: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    classes: Annotated[int, Meta(ge=1, le=256)] | None = None
     detail: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_area: Annotated[int, Meta(ge=1)] | None = None
     threshold: Share | None = None
@@ -89,7 +89,7 @@ class LegionConfig(Struct, frozen=True, kw_only=True):
     stimulus: Positive = 0.1
     rest: Annotated[float, Meta(ge=-10, lt=0)] = -0.2
     w_t: Positive = 16.0
-    w_z: Annotated[float, Meta(ge=0, le=1000)] = 1.0
+    w_z: Annotated[float, Meta(ge=0, le=256)] = 1.0
     theta_p: Annotated[float, Meta(ge=0, le=1)] = 0.9
 
     beta: Annotated[float, Meta(gt=0, le=1)] = 0.1

@@ -15,6 +15,7 @@ from gabor_legion.models.colours import BINS
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.evidence import Rule
 from gabor_legion.models.gaussians import Gaussians
+from gabor_legion.models.joining import MOST_CLASSES
 from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
 
@@ -24,15 +25,16 @@ _STRANGE = 2.0
 
 
 _Bin = Annotated[int, Meta(ge=0, lt=BINS)]
+_Entry = Annotated[float, Meta(ge=-1e6, le=1e6)]
 _Count = Annotated[float, Meta(gt=0, lt=1e15)]
 
 
 class _Class(Struct, forbid_unknown_fields=True):
     name: str
     cells: _Count
-    mean: list[float]
-    unevenness: list[float]
-    covariance: list[list[float]]
+    mean: list[_Entry]
+    unevenness: list[_Entry]
+    covariance: list[list[_Entry]]
     colours: Annotated[dict[_Bin, _Count], Meta(min_length=1)]
 
 
@@ -45,7 +47,7 @@ class _File(_Header, forbid_unknown_fields=True):
     bank: BankConfig
     textons: TextonsConfig
     gauge: Gauge
-    classes: Annotated[list[_Class], Meta(min_length=1, max_length=10_000)]
+    classes: Annotated[list[_Class], Meta(min_length=1, max_length=MOST_CLASSES)]
 
 
 @dataclass(frozen=True)
