@@ -31,7 +31,7 @@ class Spool:
         rows, cols = (slice(self._reduced(axis.start), self._reduced(axis.stop)) for axis in window)
         kept = planes[:, *(slice(-axis.start % self._step, None, self._step) for axis in window)]
         self._blocks[range(rows.start, rows.stop)].append((cols, self._file.seek(0, os.SEEK_END)))
-        self._file.write(np.ascontiguousarray(kept))
+        self._file.write(np.ascontiguousarray(kept).data)
 
     def rows(self, plane: int, top: int, bottom: int) -> np.ndarray:
         """These rows of a plane, at their full width."""
@@ -41,7 +41,7 @@ class Spool:
             for cols, start in blocks if first < last else ():
                 part = np.empty((last - first, cols.stop - cols.start), self._dtype)
                 self._file.seek(start + (plane * len(rows) + first - rows.start) * part[0].nbytes)
-                self._file.readinto(part)
+                self._file.readinto(part.data)
                 band[first - top : last - top, cols] = part
         return band
 
