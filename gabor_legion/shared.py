@@ -40,7 +40,7 @@ def survey(source: Source, config: Config, common: Gauge, *, map: Map = map) -> 
 
 def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> ClassModel:
     """Join the images' classes, whatever their order. The commonest class comes first."""
-    ordered = sorted(found, key=lambda each: each.models.total.tobytes())
+    ordered = sorted(found, key=lambda each: each.models.mean.tobytes())
     textures = join_many(Textures.stack(ordered), Goal.of(config.links))[0]
     names = [f"class {number + 1}" for number in range(len(textures))]
     textures = textures.joined(largest_first(textures.models.count))

@@ -24,7 +24,8 @@ from benchmarks.rule.choices import Choices, choices
 from benchmarks.rule.fitting import fit
 from benchmarks.rule.lessons import FOLDS, Lesson, generated, labelled, read_plates
 from gabor_legion import Config
-from gabor_legion.models.evidence import RULE_FILE, Rule
+from gabor_legion.models import evidence
+from gabor_legion.models.evidence import RULE_FILE, Rule, fitted_rule
 from gabor_legion.measure.score import Score
 
 _EMPHASIS = {"prague": 4, "photos": 2.5, "outex": 1.2, "brodatz": 1, "varied": 1}
@@ -38,7 +39,7 @@ def emphasis(every: list[Lesson]) -> dict[str, float]:
 
 
 def under(rule: Rule, work: Callable[[Lesson], Any], lesson: Lesson) -> Any:
-    with patch.object(Rule, "fitted", lambda: rule):
+    with patch.object(evidence, "fitted_rule", lambda: rule):
         return work(lesson)
 
 
@@ -69,17 +70,15 @@ def _mark(case: Case, lesson: Lesson) -> Score:
 
 def save(rule: Rule) -> None:
     """A line for each cue."""
-    text = json.dumps(rule._asdict(), indent=1)
-    RULE_FILE.write_text(
-        text.replace("[\n   ", "[").replace("\n   ", " ").replace("\n  ]", "]") + "\n"
-    )
+    lines = [f" {json.dumps(cue)}: {weights}" for cue, weights in rule.items()]
+    RULE_FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--views", default=6, help="How many views of each picture to learn from.")
 def main(folder: Path, views: int) -> None:
-    given, plates, rule, rounds = [*labelled(folder)], read_plates(folder), Rule.fitted(), []
+    given, plates, rule, rounds = [*labelled(folder)], read_plates(folder), fitted_rule(), []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for view in range(views):
             every = [*given, *generated(plates, np.random.default_rng(view))]

@@ -12,8 +12,7 @@ from gabor_legion.grids import pad_to_multiple
 from gabor_legion.links.adaptation import adapt
 from gabor_legion.links.competition import Rules
 from gabor_legion.models.comparison import Comparison
-from gabor_legion.models.cues import Cues
-from gabor_legion.models.evidence import cues_of
+from gabor_legion.models.cues import Cues, cues_of
 from gabor_legion.models.joining import Goal
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource
@@ -24,7 +23,7 @@ class Choices(NamedTuple):
 
     kind: str
     fold: int
-    cues: tuple[Cues, Cues]
+    cues: Cues
     chooser: np.ndarray
     """Each pair's smaller class."""
     same: np.ndarray

@@ -7,8 +7,8 @@ import numpy as np
 
 from gabor_legion.models.gaussians import add_rows
 
-SIDES = np.array([[0, -1, -3], [1, 2, 4]])
-"""Where each side of a border is looked at, at three depths, counted from the cell before it."""
+SIDES = np.array([[0, -3], [1, 4]])
+"""Where each side of a border is looked at, close by and further in, counted from the cell before it."""
 
 
 class Borders(NamedTuple):

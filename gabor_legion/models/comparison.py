@@ -74,26 +74,14 @@ class Comparison:
         inner = np.bincount(borders.pairs.ravel(), borders.length.repeat(2), len(count))
         return inner + np.sqrt(count)
 
-    def whitened(self, vectors: np.ndarray) -> np.ndarray:
-        """In units of the spread within all classes."""
-        return vectors @ self.whitener.T
-
-    def misfits(self) -> tuple[np.ndarray, np.ndarray]:
-        """How badly each of a pair's models suits the other's mean, and its covariance.
-
-        Both are shaped (pairs, 2), and add up to the Kullback-Leibler divergences.
-        """
+    def covariance_gap(self) -> np.ndarray:
+        """The lesser Kullback-Leibler divergence of each pair's Gaussians, had they one mean."""
         models, floor = self.textures.models, _floor(self.textures)
         whiteners, spreads = whiten(models.covariance, floor)
-        precisions = (whiteners.transpose(0, 2, 1) @ whiteners).reshape(len(models), -1)
+        precisions = (whiteners.mT @ whiteners).reshape(len(models), -1)
         traces = precisions @ (models.covariance + np.diag(floor)).reshape(len(models), -1).T
-        covariances = (traces - len(floor)) / 2 + spreads[:, None] - spreads
-        white = (whiteners.reshape(-1, len(floor)) @ models.mean.T).reshape(
-            len(models), len(floor), -1
-        )
-        model, other = self.pairs, self.pairs[:, ::-1]
-        gaps = white[model, :, other] - white[model, :, model]
-        return np.square(gaps).sum(axis=2) / 2, covariances[model, other]
+        divergences = (traces - len(floor)) / 2 + spreads[:, None] - spreads
+        return self.between(np.minimum(divergences, divergences.T))
 
 
 def _floor(textures: Textures) -> np.ndarray:

@@ -17,54 +17,38 @@ _STILL = 0.003
 """The variance of an entry that hardly moves."""
 
 
-def class_cues(pairs: Comparison) -> Cues:
-    """The cues that every pair has."""
-    return _models(pairs) | _colours(pairs) | _context(pairs) | _kind(pairs) | _sizes(pairs)
+def cues_of(pairs: Comparison) -> Cues:
+    """Each cue's value for each pair. Those of the border are 0 for pairs that do not touch."""
+    count = len(pairs.pairs)
+    cues = {"constant": np.ones(count)}
+    for group in (_textons, _colours, _context, _kind, _sizes):
+        cues |= group(pairs)
+    for name, values in _border(pairs).items():
+        cues[name] = np.concatenate([values, np.zeros(count - len(values))])
+    return cues
 
 
-def border_cues(pairs: Comparison) -> Cues:
-    """For the pairs that touch: does the texture change at the border, or drift across it?"""
-    borders, layout, rows = pairs.textures.borders, pairs.textures.layout, pairs.touching
-    sides = borders.sides / borders.length[:, None, None, None]
-    steps = pairs.whitened(sides[:, 0] - sides[:, 1])
-    jumps = borders.jumps / borders.length[:, None]
-    usual_jumps = 2 * np.maximum(pairs.variance - pairs.unevenness, 0)[rows]
-    ridge = (sides[:, :, 0] - sides[:, :, 2]).mean(axis=1)
-
-    def jump(part: slice) -> np.ndarray:
-        return _log(jumps[:, part].sum(axis=1), 0.01) - _log(usual_jumps[:, part].sum(axis=1), 0.01)
-
-    return {
-        "step": _log(_squared(steps[:, 0]), 0.05),
-        "abruptness": (steps[:, 1] * steps[:, 2]).sum(axis=1) / (_squared(steps[:, 2]) + 0.1),
-        "fine jump": jump(layout.fine),
-        "tint jump": jump(layout.tint_contrast),
-        "tint ridge": _mean(ridge[:, layout.tint_contrast]),
-        "border share": borders.length / pairs.perimeter[pairs.pairs[rows, 0]],
-    }
-
-
-def _models(pairs: Comparison) -> Cues:
+def _textons(pairs: Comparison) -> Cues:
     """How the two Gaussians differ."""
-    textures, layout, gap = pairs.textures, pairs.textures.layout, pairs.gap
-    of_mean, of_covariance = pairs.misfits()
-    squares, least_uneven = gap**2, textures.unevenness[pairs.pairs].min(axis=1)
-    gabor = layout.by_filter(gap)
-    turned = pairs.difference(np.sort(layout.by_filter(textures.models.mean), axis=2))
-    lightness = squares[:, layout.lightness] / (pairs.variance[:, layout.lightness] + 0.02)
+    layout, gap, squares = pairs.textures.layout, pairs.gap, pairs.gap**2
+    least_uneven = pairs.textures.unevenness[pairs.pairs].min(axis=1)
+    gabor, spots = layout.by_filter(gap), gap[:, layout.spots]
+    finest = gabor[:, : layout.fine.stop // layout.angles]
+    lightness = squares[:, layout.lightness]
     return {
-        "lesser divergence": _log((of_mean + of_covariance).min(axis=1), 0.04),
-        "greater divergence": _log((of_mean + of_covariance).max(axis=1), 0.04),
-        "lesser covariance gap": _log(of_covariance.min(axis=1), 0.04),
-        "lesser mean gap": _log(of_mean.min(axis=1), 0.05),
+        "distance": _log(pairs.between(pairs.distances), 0.1),
+        "covariance gap": _log(pairs.covariance_gap(), 0.04),
         "gap for the evener class": _log(_mean(squares / (least_uneven + _STILL)), 0.05),
         "fine gap": _log(_mean((squares / (pairs.unevenness + _STILL))[:, layout.fine]), 0.05),
+        "energy gap": _log(_mean(gap[:, layout.gabor]) ** 2, 0.01),
         "spectrum gap": _log(gabor.mean(axis=2).var(axis=1), _STILL),
-        "orientation gap": _log(
-            _mean(gabor[:, : layout.fine.stop // layout.angles].var(axis=2)), _STILL
+        "orientation gap": _log(_mean(finest.var(axis=2)), _STILL),
+        "speck gap": _log(_mean((spots[:, ::2] - spots[:, 1::2]) ** 2), 0.002),
+        "tint contrast gap": _log(_mean(squares[:, layout.tint_contrast]), 0.02),
+        "lightness gap": _log(lightness, 0.1),
+        "relative lightness gap": _log(
+            lightness / (pairs.variance[:, layout.lightness] + 0.02), 0.3
         ),
-        "gap at any angle": _log(np.square(turned).mean(axis=(1, 2)), 0.01),
-        "lightness gap": _log(lightness, 0.3),
     }
 
 
@@ -75,7 +59,8 @@ def _colours(pairs: Comparison) -> Cues:
         roots = np.sqrt(shares)
         hellinger = np.clip(1 - roots @ roots.T, 0, 0.99)
         cues[f"{name} distance"] = _log(-np.log1p(-pairs.between(hellinger)), 0.02)
-        cues[f"usual {name} distance"] = _log(pairs.usual(hellinger), 0.02)
+        if name != "colour":
+            cues[f"usual {name} distance"] = _log(pairs.usual(hellinger), 0.02)
     surprise = pairs.difference(np.log(histograms.colour + np.float32(3e-4)))
     cues["new colours"] = _log((histograms.colour[pairs.pairs[:, 0]] * surprise).sum(axis=1), 0.05)
     return cues
@@ -84,22 +69,17 @@ def _colours(pairs: Comparison) -> Cues:
 def _context(pairs: Comparison) -> Cues:
     """The pair's distance against those of the other classes, and how uneven the image is."""
     models, layout, distances = pairs.textures.models, pairs.textures.layout, pairs.distances
-    distance, usual = pairs.between(distances), pairs.usual(np.sqrt(distances))
-    nearest = np.partition(distances, 1, axis=1)[pairs.pairs[:, 0], 1]
     furthest = distances.max(axis=1)[pairs.pairs].max(axis=1)
     shares = models.count[None] / models.count.sum()
     unevenness, variance = shares @ pairs.textures.unevenness, shares @ models.variance
-    everywhere = np.ones(len(distance))
+    everywhere = np.ones(len(furthest))
     return {
-        "usual distance": _log(usual, 1),
-        "against the usual": _log(np.sqrt(distance) / (usual + 0.1), 0.1),
-        "against the nearest": _log(distance, 0.5) - _log(nearest, 0.5),
-        "against the furthest": _log(distance / (furthest + 0.1), 0.02),
+        "usual distance": _log(pairs.usual(np.sqrt(distances)), 1),
+        "against the furthest": _log(pairs.between(distances) / (furthest + 0.1), 0.02),
         "greatest distance": everywhere * _log(np.sqrt(distances.max()), 1),
-        "image's slow share": everywhere
-        * _mean((unevenness / (variance + _STILL))[:, layout.fine]),
-        "image's coarse unevenness": everywhere * _log(_mean(unevenness[:, layout.coarse]), 0.005),
-        "image's tint unevenness": everywhere * _log(_mean(unevenness[:, layout.tint]), 0.005),
+        "slow share": everywhere * _mean((unevenness / (variance + _STILL))[:, layout.fine]),
+        "coarse unevenness": everywhere * _log(_mean(unevenness[:, layout.coarse]), 0.005),
+        "has tints": everywhere * (layout.tints > 0),
     }
 
 
@@ -109,14 +89,12 @@ def _kind(pairs: Comparison) -> Cues:
     energy = _mean(models.mean[:, layout.gabor])[both]
     swing = models.scatter[:, layout.gabor, layout.gabor].mean(axis=(1, 2))[both].sum(axis=1)
     stripes = _mean(layout.by_filter(models.mean).std(axis=2))[both]
-    unevenness = _mean(pairs.textures.unevenness[:, layout.fine])[both]
     return {
         "lesser energy": energy.min(axis=1),
         "greater energy": energy.max(axis=1),
         "energy's variance": _log(swing / models.count[both].sum(axis=1), 0.01),
         "lesser anisotropy": _log(stripes.min(axis=1), 0.03),
-        "greater unevenness": _log(unevenness.max(axis=1), _STILL),
-        "slow share": _mean((pairs.unevenness / (pairs.variance + _STILL))[:, layout.fine]),
+        "lightness's unevenness": _log(pairs.unevenness[:, layout.lightness], 0.01),
     }
 
 
@@ -136,12 +114,32 @@ def _sizes(pairs: Comparison) -> Cues:
     }
 
 
+def _border(pairs: Comparison) -> Cues:
+    """Does the texture change at the border, or drift across it?"""
+    borders, layout, rows = pairs.textures.borders, pairs.textures.layout, pairs.touching
+    close, deep = np.moveaxis(borders.sides / borders.length[:, None, None, None], 2, 0)
+    step, jumps = close[:, 0] - close[:, 1], borders.jumps / borders.length[:, None]
+    usual_jumps = 2 * np.maximum(pairs.variance - pairs.unevenness, 0)[rows]
+
+    def jump(part: slice, floor: float) -> np.ndarray:
+        found, usual = (_log(each[:, part].sum(axis=1), floor) for each in (jumps, usual_jumps))
+        return found - usual
+
+    return {
+        "touching": np.ones(len(step)),
+        "border length": np.log(np.minimum(borders.length, 256)),
+        "border share": borders.length / pairs.perimeter[pairs.pairs[rows, 0]],
+        "step": _log(np.square(step @ pairs.whitener.T).sum(axis=1), 0.05),
+        "tint step": _log((step**2 / (usual_jumps + 3e-4))[:, layout.tint].sum(axis=1), 0.1),
+        "fine jump": jump(layout.fine, 0.01),
+        "tint jump": jump(layout.tint, 0.001),
+        "tint contrast jump": jump(layout.tint_contrast, 0.01),
+        "tint ridge": _mean((close - deep).mean(axis=1)[:, layout.tint_contrast]),
+    }
+
+
 def _log(values: np.ndarray, floor: float) -> np.ndarray:
     return np.log(np.maximum(values, 0) + floor)
-
-
-def _squared(vectors: np.ndarray) -> np.ndarray:
-    return np.square(vectors).sum(axis=-1)
 
 
 def _mean(rows: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A texture's model: the mean and covariance of its textons, kept as sums so that models add."""
+"""A texture's model: the mean and covariance of its textons, kept so that models add."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,48 +21,43 @@ class Gaussians:
     """One row for each model. All float32."""
 
     count: np.ndarray
-    total: np.ndarray
-    """The sum of x."""
-    products: np.ndarray
-    """The sum of x x^T."""
+    mean: np.ndarray
+    scatter: np.ndarray
+    """The sum of (x - mean)(x - mean)^T. Raw sums would lose a flat area's spread to rounding."""
 
     @classmethod
     def fit(cls, vectors: np.ndarray, classes: np.ndarray) -> Self:
         """From textons (rows, columns, entries) and each cell's class from 0, or -1 for none."""
-        vectors, cells = vectors.reshape(classes.size, -1), members(classes)
+        vectors, cells = np.ascontiguousarray(vectors).reshape(classes.size, -1), members(classes)
         count = np.array([len(rows) for rows in cells], np.float32)
-        total = np.empty((len(cells), vectors.shape[1]), np.float32)
-        products = np.empty((*total.shape, vectors.shape[1]), np.float32)
+        mean = np.empty((len(cells), vectors.shape[1]), np.float32)
+        scatter = np.empty((*mean.shape, vectors.shape[1]), np.float32)
         for model, rows in enumerate(cells):
-            own = vectors.take(rows, axis=0)
-            total[model], products[model] = np.ones(len(own), np.float32) @ own, own.T @ own
-        return cls(count, total, products)
+            own = _centred(vectors, rows, mean[model])
+            scatter[model] = own.T @ own
+        return cls(count, mean, scatter)
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate(each) for each in zip(*(p._sums for p in parts), strict=True)))
+        return cls(*(np.concatenate(each) for each in zip(*(p._parts for p in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.count)
 
     def __getitem__(self, models: np.ndarray) -> Self:
-        return type(self)(*(each[models] for each in self._sums))
+        return type(self)(*(each[models] for each in self._parts))
 
     def joined(self, into: np.ndarray) -> Self:
         """Model k becomes a part of model `into[k]`."""
-        return type(self)(*(add_rows(each, into) for each in self._sums))
-
-    @cached_property
-    def mean(self) -> np.ndarray:
-        return self.total / self.count[:, None]
-
-    @cached_property
-    def scatter(self) -> np.ndarray:
-        return self.products - self.total[:, :, None] * self.mean[:, None, :]
+        count = add_rows(self.count, into)
+        mean = add_rows(self.count[:, None] * self.mean, into) / count[:, None]
+        offsets = (self.mean - mean[into]) * np.sqrt(self.count)[:, None]
+        scatter = add_rows(self.scatter + offsets[:, :, None] * offsets[:, None], into)
+        return type(self)(count, mean, scatter)
 
     @cached_property
     def variance(self) -> np.ndarray:
-        return np.maximum(np.diagonal(self.scatter, axis1=1, axis2=2) / self.count[:, None], 0)
+        return np.diagonal(self.scatter, axis1=1, axis2=2) / self.count[:, None]
 
     @cached_property
     def pooled(self) -> np.ndarray:
@@ -105,8 +100,8 @@ class Gaussians:
         return costs
 
     @property
-    def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.count, self.total, self.products
+    def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.count, self.mean, self.scatter
 
 
 def members(classes: np.ndarray) -> list[np.ndarray]:
@@ -131,6 +126,22 @@ def whiten(covariances: np.ndarray, floor: np.ndarray | float) -> tuple[np.ndarr
     floors = np.full(covariances.shape[1], floor, np.float32)
     _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floors, whiteners)
     return whiteners, -np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+
+
+@kernel
+def _centred(vectors: np.ndarray, rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """These rows less their mean, which is written to `mean`."""
+    own, total = np.empty((rows.size, mean.size), np.float32), np.zeros(mean.size)
+    for row in rows:
+        for k in range(mean.size):
+            total[k] += vectors[row, k]
+    for k in range(mean.size):
+        mean[k] = total[k] / rows.size
+    for place in range(rows.size):
+        source, target = vectors[rows[place]], own[place]
+        for k in range(mean.size):
+            target[k] = source[k] - mean[k]
+    return own
 
 
 @kernel

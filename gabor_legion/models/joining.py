@@ -7,7 +7,7 @@ import numpy as np
 
 from gabor_legion.config import LinksConfig
 from gabor_legion.models.comparison import Comparison
-from gabor_legion.models.evidence import Rule
+from gabor_legion.models.evidence import weigh
 from gabor_legion.models.textures import Textures
 
 MOST_CLASSES = 256
@@ -47,7 +47,7 @@ def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures
     became = np.arange(len(textures))
     while len(textures) > max(goal.fewest, pause_at):
         comparison = Comparison.of(textures)
-        pairs, evidence = comparison.pairs, Rule.fitted().weigh(comparison)
+        pairs, evidence = comparison.pairs, weigh(comparison)
         few = math.ceil(_DOUBTFUL * len(textures))
         if evidence.min() < goal.bar:
             clear, below = (np.count_nonzero(evidence < goal.bar - m) for m in (_CLEAR, 0))

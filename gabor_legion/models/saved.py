@@ -13,7 +13,7 @@ from gabor_legion.gauge import Gauge
 from gabor_legion.models.borders import Borders
 from gabor_legion.models.colours import BINS
 from gabor_legion.models.comparison import Comparison
-from gabor_legion.models.evidence import Rule
+from gabor_legion.models.evidence import weigh
 from gabor_legion.models.gaussians import Gaussians
 from gabor_legion.models.joining import MOST_CLASSES
 from gabor_legion.models.layout import Layout
@@ -70,7 +70,7 @@ class ClassModel:
         known = len(self.textures)
         both = Textures.stack([self.textures, found.apart()])
         pairs = np.stack(np.meshgrid(range(known), range(known, len(both))), axis=2)
-        evidence = Rule.fitted().weigh(Comparison.of(both, pairs.reshape(-1, 2))).reshape(-1, known)
+        evidence = weigh(Comparison.of(both, pairs.reshape(-1, 2))).reshape(-1, known)
         became, strange = evidence.argmin(axis=1), np.flatnonzero(evidence.min(axis=1) > _STRANGE)
         became[strange] = known + np.arange(len(strange))
         return Gaussians.stack([self.textures.models, found.models[strange]]), became
@@ -107,15 +107,12 @@ class ClassModel:
 def _textures(file: _File) -> Textures:
     layout = Layout.of(file.bank, file.textons, planes=file.gauge.levels.mixture().shape[1])
     columns = zip(*(structs.astuple(each)[1:-1] for each in file.classes), strict=True)
-    count, mean, unevenness, covariance = map(np.array, columns)
+    count, mean, unevenness, covariance = (np.array(each, np.float32) for each in columns)
     shape = len(count), layout.size
     if (mean.shape, unevenness.shape, covariance.shape) != (shape, shape, (*shape, layout.size)):
         raise ValueError(f"its settings need textons of {layout.size} entries")
-    weight = count[:, None]
-    products = weight[..., None] * (covariance + mean[:, :, None] * mean[:, None])
-    models = Gaussians(*(each.astype(np.float32) for each in (count, weight * mean, products)))
-    squares = (weight * (unevenness + mean**2)).astype(np.float32)
+    models = Gaussians(count, mean, count[:, None, None] * covariance)
     colours = np.zeros((len(count), BINS), np.float32)
     for row, each in zip(colours, file.classes, strict=True):
         row[list(each.colours)] = list(each.colours.values())
-    return Textures(layout, models, squares, colours, Borders.none(layout.size))
+    return Textures(layout, models, unevenness, colours, Borders.none(layout.size))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,8 +20,8 @@ class Textures:
 
     layout: Layout
     models: Gaussians
-    block_squares: np.ndarray
-    """The sum of x^2, had each texton been replaced by its class's mean in a block of cells."""
+    unevenness: np.ndarray
+    """The variance of each entry between blocks of cells, shaped (classes, entries)."""
     colours: np.ndarray
     borders: Borders
 
@@ -35,9 +34,12 @@ class Textures:
         sizes = np.bincount(part)
         parts = np.flatnonzero(sizes)
         totals = add_rows(vectors.reshape(classes.size, -1), (np.cumsum(sizes > 0) - 1)[part])
-        squares = add_rows(totals**2 / sizes[parts, None], parts // (block.max() + 1))[1:]
+        owner, weight = parts // (block.max() + 1), sizes[parts, None].astype(np.float32)
         models, colours = Gaussians.fit(vectors, classes), count_colours(bins, classes)
-        return cls(layout, models, squares, colours, Borders.of(vectors, classes))
+        squares = add_rows(weight * (totals / weight - models.mean[owner - 1]) ** 2, owner)[1:]
+        return cls(
+            layout, models, squares / models.count[:, None], colours, Borders.of(vectors, classes)
+        )
 
     @classmethod
     def stack(cls, parts: Sequence[Self], seams: Sequence[Borders] = ()) -> Self:
@@ -50,7 +52,7 @@ class Textures:
         return cls(
             parts[0].layout,
             Gaussians.stack([part.models for part in parts]),
-            np.vstack([part.block_squares for part in parts]),
+            np.vstack([part.unevenness for part in parts]),
             np.vstack([part.colours for part in parts]),
             Borders.stack([*borders, *seams]),
         )
@@ -63,20 +65,17 @@ class Textures:
         rows, pairs = np.arange(len(self))[start:stop], self.borders.pairs
         inner = (pairs[:, 0] >= start) & (pairs[:, 1] < stop)
         borders = Borders(pairs[inner] - start, *(each[inner] for each in self.borders[1:]))
-        sums = self.models[rows], self.block_squares[rows], self.colours[rows]
+        sums = self.models[rows], self.unevenness[rows], self.colours[rows]
         return type(self)(self.layout, *sums, borders)
 
     def apart(self) -> Self:
         """The same classes without their borders, which mean nothing in another image."""
         return replace(self, borders=Borders.none(self.layout.size))
 
-    @cached_property
-    def unevenness(self) -> np.ndarray:
-        """The variance of each entry between blocks of cells, shaped (classes, entries)."""
-        return np.maximum(self.block_squares / self.models.count[:, None] - self.models.mean**2, 0)
-
     def joined(self, into: np.ndarray) -> Self:
         """Class k becomes a part of class `into[k]`."""
-        squares, colours = add_rows(self.block_squares, into), add_rows(self.colours, into)
         models, borders = self.models.joined(into), self.borders.joined(into)
-        return type(self)(self.layout, models, squares, colours, borders)
+        share = (self.models.count / models.count[into])[:, None]
+        spread = self.unevenness + (self.models.mean - models.mean[into]) ** 2
+        unevenness, colours = add_rows(share * spread, into), add_rows(self.colours, into)
+        return type(self)(self.layout, models, unevenness, colours, borders)

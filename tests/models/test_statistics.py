@@ -39,8 +39,8 @@ def test_joining_sums_equals_measuring_the_joined_classes(seed):
     joined = textures_of(blocks(3), seed)[1].joined(into)
     direct = textures_of(into[blocks(3)], seed, kinds=blocks(3))[1]
     for one, other in [
-        (joined.models.products, direct.models.products),
-        (joined.block_squares, direct.block_squares),
+        (joined.models.scatter, direct.models.scatter),
+        (joined.unevenness, direct.unevenness),
         (joined.colours, direct.colours),
         *zip(joined.borders, direct.borders, strict=True),
     ]:
