@@ -86,7 +86,7 @@ def command(
     jobs: int | None,
     **reading: Any,
 ) -> None:
-    """Find outliers by Tukey's fences: the odd rows of a table, or the odd images of a folder.
+    """Find odd rows or odd images, by Tukey's fences.
 
     FILE is a table or a list of numbers; without it, standard input is read. Its separator,
     decimal mark and header are found by themselves. For a FOLDER, blurred, blank and foreign
