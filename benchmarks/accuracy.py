@@ -21,7 +21,7 @@ from gabor_legion import Config, load_config, read_image, segment
 from gabor_legion.measure.score import Score, score
 
 HEADER = "| set | map | count | CS | CO | ARI | border error | right count |\n" + "|---" * 8 + "|"
-BY_TEXTURE = ("islands", "photos", "made patches")
+BY_TEXTURE = ("islands", "photos")
 """The sets whose truth gives textures, not connected regions: their class maps are scored."""
 
 

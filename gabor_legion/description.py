@@ -4,8 +4,7 @@ import numpy as np
 
 from gabor_legion.fields.assignment import Pieces
 from gabor_legion.gabor import GaborBank
-from gabor_legion.links.competition import Rules
-from gabor_legion.models.gaussians import Gaussians, add_rows
+from gabor_legion.models.gaussians import Doubt, Gaussians, add_rows
 from gabor_legion.result import Regions
 
 _FLAT = 1e-3
@@ -36,7 +35,7 @@ def describe(
 
 def _confidence(means: np.ndarray, classes: np.ndarray, models: Gaussians) -> np.ndarray:
     """The probability that a cell with the region's mean texton is of its class."""
-    distances = models.distances(means, models.whitener(Rules().noise))
+    distances = models.distances(means, models.whitener(Doubt().noise))
     odds = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
     return odds[np.arange(len(classes)), classes] / odds.sum(axis=1)
 

@@ -12,7 +12,7 @@ from gabor_legion.planes import checked
 from gabor_legion.result import Source, Window
 from gabor_legion.windows import grow, magnified, within
 
-_HALO = 6
+_HALO = 10
 """A window is placed with this many cells around it, which is further than a border moves."""
 
 

@@ -18,7 +18,7 @@ def examples(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "sample_images", tmp_path / "sample_images")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -23,7 +23,6 @@ from benchmarks.accuracy import HEADER, Case, cases
 from benchmarks.rule.choices import Choices, choices
 from benchmarks.rule.fitting import fit
 from benchmarks.rule.lessons import FOLDS, Lesson, generated, labelled, read_plates
-from gabor_legion import Config
 from gabor_legion.models import evidence
 from gabor_legion.models.evidence import RULE_FILE, Rule, fitted_rule
 from gabor_legion.measure.score import Score
@@ -65,7 +64,7 @@ def held_out(
 
 
 def _mark(case: Case, lesson: Lesson) -> Score:
-    return case.score(lesson.image, lesson.truth, Config())
+    return case.score(lesson.image, lesson.truth, lesson.config)
 
 
 def save(rule: Rule) -> None:

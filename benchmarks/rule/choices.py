@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.rule.lessons import Lesson
-from gabor_legion import Config
 from gabor_legion.fields.field import Field
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple
 from gabor_legion.links.adaptation import adapt
-from gabor_legion.links.competition import Rules
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.cues import Cues, cues_of
 from gabor_legion.models.joining import Goal
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource
+
+_STRIP = 1.5
+"""A class is a strip if it is less thick than this many times the smoothing."""
 
 
 class Choices(NamedTuple):
@@ -35,20 +36,22 @@ class Choices(NamedTuple):
 def choices(lesson: Lesson) -> list[Choices]:
     """The rule itself leads the way, so that it learns from the states that it gets into."""
     source = ArraySource(*checked(lesson.image, None))
-    field = Field.cover(source, Gauge.of(source, None), Config())[0]
+    field = Field.cover(source, Gauge.of(source, None), lesson.config)[0]
     middles = np.s_[field.step // 2 :: field.step]
     truth = pad_to_multiple(lesson.truth, field.step)[middles, middles][field.seen]
     names, truth = np.unique(truth, return_inverse=True)
-    goal, rounds = Goal(most=len(names)), []
-    for classes, textures in adapt(field.textons(), goal, Rules.keeping(field.least)):
+    goal, rounds = Goal(most=len(names), fineness=field.rules.fineness), []
+    for classes, textures in adapt(field.textons(), goal, field.rules):
         if len(textures) == 1:
             break
         shares = np.zeros((len(textures), len(names)))
         np.add.at(shares, (classes, truth), 1 / textures.models.count[classes])
-        pairs = Comparison.of(textures)
-        same = pairs.between(shares @ shares.T)
+        pairs = Comparison.of(textures, fineness=goal.fineness)
+        cues = cues_of(pairs)
+        # A strip astride a border belongs with either side.
+        thin = textures.models.count / pairs.perimeter < field.rules.smoothing * _STRIP
+        purity = np.where(thin, shares.max(axis=1), 1)
+        same = pairs.between(shares @ shares.T / purity[:, None])
         stake = (textures.models.count / classes.size) ** 0.75 / len(textures) ** 0.5
-        rounds.append(
-            Choices(lesson.kind, lesson.fold, cues_of(pairs), pairs.pairs[:, 0], same, stake)
-        )
+        rounds.append(Choices(lesson.kind, lesson.fold, cues, pairs.pairs[:, 0], same, stake))
     return rounds

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.ndimage import zoom
 
 from benchmarks.accuracy import labelled_sets
-from benchmarks.rule.pictures import Rng, artificial, even, paint, patches, plain, regions
+from benchmarks.rule.pictures import Rng, artificial, even, paint, patches, plain, regions, specks
 from benchmarks.textures import equalised
-from gabor_legion import read_image
+from gabor_legion import Config, load_config, read_image
 
 FOLDS = 4
 
@@ -21,9 +21,14 @@ class Lesson(NamedTuple):
     fold: int
     image: np.ndarray
     truth: np.ndarray
+    min_area: int | None = None
+
+    @property
+    def config(self) -> Config:
+        return load_config({"links": {"min_area": self.min_area}})
 
     def view(self, rng: Rng) -> Self:
-        """Turned or mirrored, and at times resized, cropped or unevenly lit."""
+        """Turned or mirrored, and at times resized, cropped unevenly lit or finely split."""
         turns, step = rng.integers(4), rng.choice([1, -1])
         image, truth = (np.rot90(e, turns)[::step] for e in (np.atleast_3d(self.image), self.truth))
         if rng.random() < 0.25:
@@ -39,7 +44,8 @@ class Lesson(NamedTuple):
         if rng.random() < 0.2:
             place = np.indices(truth.shape).T / truth.shape - 0.5
             image = image * (1 + place @ rng.uniform(-0.35, 0.35, 2)).T[..., None]
-        return self._replace(image=image, truth=truth)
+        min_area = int(2 ** rng.uniform(5, 9)) if rng.random() < 0.08 else None
+        return self._replace(image=image, truth=truth, min_area=self.min_area or min_area)
 
 
 def labelled(folder: Path) -> Iterator[Lesson]:
@@ -60,13 +66,18 @@ def generated(plates: list[np.ndarray], rng: Rng) -> Iterator[Lesson]:
     def natural(_: Rng) -> list[np.ndarray]:
         return plates
 
+    def any_kind(rng: Rng) -> list[np.ndarray]:
+        return [natural, natural, artificial, artificial, plain][rng.integers(5)](rng)
+
     for kind, count, plans, textures in [
         ("made patches", 12, [patches], natural),
         ("made natural", 24, [regions, regions, even], natural),
-        ("made artificial", 32, [regions, regions, regions, patches, even], artificial),
-        ("made plain", 12, [regions, patches, even], plain),
+        ("made artificial", 36, [regions, regions, patches, regions, patches, even], artificial),
+        ("made plain", 20, [regions, patches, regions, patches, even], plain),
+        ("made specks", 16, [specks], any_kind),
     ]:
         for number in range(count):
             truth, palette = plans[number % len(plans)](rng), textures(rng)
             truth %= len(palette)
-            yield Lesson(kind, number % FOLDS, paint(truth, palette, rng), truth)
+            min_area = int(rng.integers(50, 260)) if specks in plans else None
+            yield Lesson(kind, number % FOLDS, paint(truth, palette, rng), truth, min_area)

@@ -22,6 +22,14 @@ def patches(rng: Rng) -> np.ndarray:
     return (away < rng.uniform(0.26, 0.36) * pitch).astype(int)
 
 
+def specks(rng: Rng) -> np.ndarray:
+    """Discs or squares from 16 to 32 pixels wide, on one background."""
+    side, width = rng.choice([192, 256, 384, 512]), rng.uniform(16, 32)
+    pitch = width * rng.uniform(2, 5)
+    place = (np.mgrid[:side, :side] + rng.uniform(0, pitch, (2, 1, 1))) % pitch - pitch / 2
+    return (np.linalg.norm(place, rng.choice([2, np.inf]), axis=0) < width / 2).astype(int)
+
+
 def regions(rng: Rng) -> np.ndarray:
     """Each class once, with wavy borders or as rectangles."""
     side = rng.choice([96, 128, 128, 192, 256, 256, 384, 512])

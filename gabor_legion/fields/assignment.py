@@ -8,7 +8,7 @@ import numpy as np
 
 from gabor_legion import legion
 from gabor_legion.fields.field import Field
-from gabor_legion.links.competition import Rules, compete, nominate
+from gabor_legion.links.competition import compete, nominate
 from gabor_legion.links.pieces import class_links, dissolve, relabel, renumber
 from gabor_legion.links.squares import Squares, compete_for_squares
 from gabor_legion.models.gaussians import Gaussians, add_rows
@@ -55,17 +55,19 @@ def assign(
 
 
 def _assign(models: Gaussians, foreign: bool, job: tuple[Field, np.ndarray]) -> Assignment | None:
-    field, classes = job
-    textons, rules = field.textons(), Rules.keeping(field.least)
+    field, start = job
+    textons, rules = field.textons(), field.rules
     if textons is None:
         return None
-    classes = nominate(textons.vectors, classes, models, rules)
+    classes = nominate(textons.vectors, start, models, rules)
     if foreign:
         local, numbers = renumber(classes)
         # Models of the field's own cells follow the slow changes of a texture over the image.
         local = compete(textons.vectors, local, Gaussians.fit(textons.vectors, local), rules)
         classes = relabel(local, numbers)
     classes = dissolve(classes, rules.least, slivers=True)
+    if field.config.links.classes:
+        classes = _keep_all(classes, start, models)
     squares = compete_for_squares(textons.fine, classes, rules)
     own = magnified(field.own, field.squares_per_cell)
     return Assignment(
@@ -73,6 +75,13 @@ def _assign(models: Gaussians, foreign: bool, job: tuple[Field, np.ndarray]) -> 
         Squares(squares.winner[own], squares.lead[own]),
         _pieces(field, textons, classes[field.own]),
     )
+
+
+def _keep_all(classes: np.ndarray, start: np.ndarray, models: Gaussians) -> np.ndarray:
+    """Give its cells back to a class that has lost its main home, since the user counts on it."""
+    before, after = (np.bincount(e[e >= 0], minlength=len(models)) for e in (start, classes))
+    lost = np.flatnonzero((after == 0) & (4 * before > models.count))
+    return np.where(np.isin(start, lost), start, classes)
 
 
 def _pieces(field: Field, textons: Textons, classes: np.ndarray) -> Pieces:

@@ -30,6 +30,7 @@ _SUPPORT = 0.6
 _READ = 2048
 _LEAST_SHARE = 25
 """In a tiny image, one part in this many is enough for a region."""
+_FEWEST = 6
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,12 @@ class Field:
         """The fewest cells that make a region."""
         if self.config.links.min_area:
             return self.config.links.min_area / self.step**2
-        return min(Rules().least, math.prod(self.grid) / _LEAST_SHARE)
+        found_scale = 1 if self.config.textons.scale else self.gauge.scale
+        return max(min(Rules().least / found_scale, math.prod(self.grid) / _LEAST_SHARE), _FEWEST)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.keeping(self.least)
 
     def textons(self) -> Textons | None:
         """Those of the cells seen, or None if the field has no data."""

@@ -9,7 +9,6 @@ import numpy as np
 
 from gabor_legion.fields.field import Field
 from gabor_legion.links.adaptation import adapt
-from gabor_legion.links.competition import Rules
 from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.models.borders import SIDES, Borders
 from gabor_legion.models.joining import Goal, join_many
@@ -31,8 +30,8 @@ class _Finding(NamedTuple):
 
 def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
     """The classes of an image, which is not the `whole` if other images share its classes."""
-    config = fields[0].config.links
-    goal = Goal.of(config, parts=None if whole else 1)
+    config, fineness = fields[0].config.links, fields[0].rules.fineness
+    goal = Goal.of(config, fineness, parts=None if whole else 1)
     if len(fields) == 1:
         found = _look(goal, fields[0])
         assert found is not None  # The gauge has refused an image without data.
@@ -41,7 +40,7 @@ def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
     classes = np.full(fields[0].grid, -1, np.int32)
     parts: list[Textures] = []
     seams, first = [], 0
-    findings = map(partial(_look, Goal.of(config, parts=len(fields))), fields)
+    findings = map(partial(_look, Goal.of(config, fineness, parts=len(fields))), fields)
     for field, found in zip(fields, findings, strict=True):
         if found is None:
             continue
@@ -60,7 +59,7 @@ def _look(goal: Goal, field: Field) -> _Finding | None:
     textons = field.textons()
     if textons is None:
         return None
-    [(classes, textures)] = deque(adapt(textons, goal, Rules.keeping(field.least)), maxlen=1)
+    [(classes, textures)] = deque(adapt(textons, goal, field.rules), maxlen=1)
     if field.cells != field.seen:
         classes = renumber(classes[field.own])[0]
         textures = textons.textures(classes, field.own)

@@ -23,7 +23,9 @@ _KEPT = 0.7
 
 def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarray, Textures]]:
     """Each round's classes of the cells, from 0, and their textures. The last is the answer."""
-    seeds = seed_classes(textons.vectors, textons.has_data, at_least=2 * goal.fewest)
+    seeds = seed_classes(
+        textons.vectors, textons.has_data, at_least=2 * goal.fewest, fine=rules.fineness > 0.15
+    )
     classes = _if_enough(_open(textons, seeds, rules), seeds, goal)
     while True:
         textures = textons.textures(classes)
@@ -39,7 +41,7 @@ def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarr
 
 
 def _open(textons: Textons, seeds: np.ndarray, rules: Rules) -> np.ndarray:
-    roomy = seeds.size >= _ROOMY and textons.has_data.all() and rules.least == Rules().least
+    roomy = seeds.size >= _ROOMY and textons.has_data.all() and not rules.fineness
     stride = 2 if roomy else 1
     vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
     classes, rules = seeds[::stride, ::stride], rules.coarser(stride)

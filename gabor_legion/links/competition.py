@@ -1,5 +1,6 @@
 """Models compete for cells: each cell goes to the model that suits it and its neighbours best."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -7,8 +8,11 @@ import numpy as np
 
 from gabor_legion.grids import blur, within_reach
 from gabor_legion.links.pieces import dissolve, relabel
-from gabor_legion.models.gaussians import Gaussians, members
+from gabor_legion.models.gaussians import Doubt, Gaussians, members
 from gabor_legion.result import Window
+
+_FINEST = 0.25
+"""The least smoothing, as a share of the usual."""
 
 
 class Rules(NamedTuple):
@@ -16,8 +20,7 @@ class Rules(NamedTuple):
 
     reach: float = 6
     """How far from its own cells a class may bid."""
-    noise: float = 0.01
-    """Added to every variance."""
+    doubt: Doubt = Doubt()
     most: float = 10
     """The most that one cell can count against a model."""
     smoothing: float = 2
@@ -34,8 +37,13 @@ class Rules(NamedTuple):
         usual = cls()
         share = min(least / usual.least, 1)
         return cls(
-            smoothing=usual.smoothing * max(share**0.5, 0.25), least=int(share * usual.least)
+            smoothing=usual.smoothing * max(share**0.5, _FINEST), least=int(share * usual.least)
         )
+
+    @property
+    def fineness(self) -> float:
+        """0 for the usual rules, and 1 for the finest."""
+        return math.log(Rules().smoothing / self.smoothing, 1 / _FINEST)
 
     def coarser(self, factor: int) -> Self:
         """The same rules for a grid with cells `factor` times as wide."""
@@ -68,7 +76,7 @@ def nominate(
 ) -> np.ndarray:
     """As `compete`, but a model also bids wherever a quick test finds it likeliest."""
     has_data = classes >= 0
-    nearest = models.nearest(vectors, models.whitener(rules.noise))
+    nearest = models.nearest(vectors, models.whitener(rules.doubt.noise))
     entrants = np.union1d(classes[has_data], nearest[has_data])
     strongholds = [blur((nearest == k).astype(np.float32), rules.smoothing) > 0.5 for k in entrants]
     homes = [home | (classes == k) for k, home in zip(entrants, strongholds, strict=True)]
@@ -80,7 +88,7 @@ def nominate(
 
 
 def bids(vectors: np.ndarray, classes: np.ndarray, models: Gaussians, rules: Rules) -> list[Bid]:
-    """Each model's gain over the cells near its class: `rules.most` for the likeliest, down to 0."""
+    """Each model's gain in the cells near its class: from 0 to `rules.most` for the likeliest."""
     has_data = classes >= 0
     claims = [_claim(cells, has_data, rules.reach) for cells in members(classes)]
     return _bids(vectors, claims, models, rules)
@@ -97,7 +105,7 @@ def _bids(
     index, disputed = np.arange(classes.size).reshape(classes.shape), rivals > 1
     costed = [near & disputed[box] for box, near in claims]
     cells = [index[box][where] for (box, _), where in zip(claims, costed, strict=True)]
-    costs = models.costs(vectors.reshape(classes.size, -1), cells, noise=rules.noise)
+    costs = models.costs(vectors.reshape(classes.size, -1), cells, rules.doubt)
 
     least = np.full(classes.size, np.inf, np.float32)
     for own, cost in zip(cells, costs, strict=True):

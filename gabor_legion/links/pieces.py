@@ -1,11 +1,16 @@
 """From each cell's class to links, and from links to LEGION's assemblies."""
 
+from collections.abc import Iterator
+from itertools import permutations
+
 import numpy as np
 
 from gabor_legion import legion
 from gabor_legion.grids import within_reach
 from gabor_legion.jit import kernel
 from gabor_legion.legion.network import pairs
+
+Cells = tuple[np.ndarray, np.ndarray]
 
 
 def class_links(classes: np.ndarray, neighbours: int = 4) -> legion.Links:
@@ -41,6 +46,14 @@ def dissolve(
     return np.where(grown[1:-1, 1:-1] < 0, classes, grown[1:-1, 1:-1])
 
 
+def near_border(classes: np.ndarray, reach: int) -> np.ndarray:
+    """The cells that touch another class, and those within `reach` of them."""
+    touching = np.zeros(classes.shape, np.float32)
+    for here, _ in _border_cells(classes):
+        touching[here] = 1
+    return within_reach(touching, reach)
+
+
 def renumber(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Classes from 0 without gaps, and the old number of each."""
     used = np.bincount(classes.ravel() + 1)[1:] > 0
@@ -64,15 +77,22 @@ def _slivers(classes: np.ndarray, assemblies: np.ndarray, depth: float) -> np.nd
     """
     count = assemblies.max() + 1
     lowest, highest = np.full(count, classes.max()), np.full(count, -1)
-    on_border = np.zeros(classes.shape, np.float32)
-    for one, other in pairs(4):
-        differ = (classes[one] != classes[other]) & (np.minimum(classes[one], classes[other]) >= 0)
-        for here, there in [(one, other), (other, one)]:
-            on_border[here] += differ
-            np.minimum.at(lowest, assemblies[here][differ], classes[there][differ])
-            np.maximum.at(highest, assemblies[here][differ], classes[there][differ])
-    deep = np.bincount(assemblies[~within_reach(on_border, round(depth))], minlength=count)
+    for here, there in _border_cells(classes):
+        np.minimum.at(lowest, assemblies[here], classes[there])
+        np.maximum.at(highest, assemblies[here], classes[there])
+    deep = np.bincount(assemblies[~near_border(classes, round(depth))], minlength=count)
     return (deep == 0) & (lowest < highest)
+
+
+def _border_cells(classes: np.ndarray) -> Iterator[tuple[Cells, ...]]:
+    """For each of the four directions, the cells with another class next to them, and those."""
+    for down, right in [(1, 0), (0, 1)]:
+        one, other = (
+            classes[: len(classes) - down, : classes.shape[1] - right],
+            classes[down:, right:],
+        )
+        rows, columns = np.nonzero((one != other) & (np.minimum(one, other) >= 0))
+        yield from permutations([(rows, columns), (rows + down, columns + right)])
 
 
 @kernel

@@ -17,15 +17,18 @@ _APART = 1.5
 """Joining clusters that do not touch costs this much more. Patches of one texture still meet."""
 
 
-def seed_classes(vectors: np.ndarray, has_data: np.ndarray, at_least: int = 1) -> np.ndarray:
-    """Each cell's class from 0, or -1 where it has no data."""
-    points = _telling_components(pool(pad_to_multiple(vectors, 2), 2))
+def seed_classes(
+    vectors: np.ndarray, has_data: np.ndarray, *, at_least: int = 1, fine: bool = False
+) -> np.ndarray:
+    """Each cell's class from 0, or -1 where it has no data. `fine` seeds are of smaller blocks."""
+    grain = 1 if fine else 2
+    points = _telling_components(pool(pad_to_multiple(vectors, grain), grain))
     side = max(round(math.sqrt(has_data.size / _BLOCKS) / 2), 1)
     points = pool(pad_to_multiple(points, side), side)
-    weights = pool(pad_to_multiple(has_data.astype(np.float32), 2 * side), 2 * side)
+    weights = pool(pad_to_multiple(has_data.astype(np.float32), grain * side), grain * side)
     count = max(round(SEEDS * math.sqrt(has_data.sum()) / 128), 8, at_least)
     blocks = _ward(points, weights, count)
-    classes = enlarge(blocks, 2 * side)[: has_data.shape[0], : has_data.shape[1]]
+    classes = enlarge(blocks, grain * side)[: has_data.shape[0], : has_data.shape[1]]
     return np.where(has_data, classes, -1)
 
 

@@ -9,10 +9,14 @@ import numpy as np
 
 from gabor_legion.grids import enlarge
 from gabor_legion.links.competition import Rules, bids, settle
-from gabor_legion.links.pieces import relabel, renumber
-from gabor_legion.models.gaussians import Gaussians
+from gabor_legion.links.pieces import near_border, relabel, renumber
+from gabor_legion.models.gaussians import Doubt, Gaussians
 
-RULES = Rules(reach=4, noise=3e-3, most=2.5, smoothing=2.5, pull=8, sweeps=2)
+_RULES = Rules(reach=4, doubt=Doubt(200, 0.005, 8), most=2.5, smoothing=2.5, pull=12, sweeps=2)
+_MOST_PASSES = 4
+_SETTLED = 0.015
+"""A pass that moves less than this share of the squares is the last."""
+_ENOUGH_CELLS = 20
 
 
 class Squares(NamedTuple):
@@ -25,12 +29,24 @@ class Squares(NamedTuple):
 def compete_for_squares(fine: np.ndarray, classes: np.ndarray, rules: Rules) -> Squares:
     """From the squares' textons and the cells' classes."""
     local, numbers = renumber(classes)
-    local = enlarge(local, len(fine) // len(classes))
-    winner, lead = local, np.ones(local.shape)
-    if len(numbers) > 1:
-        finer = RULES._replace(smoothing=RULES.smoothing * rules.smoothing / Rules().smoothing)
-        one_per_cell = np.s_[:: len(fine) // len(classes), :: len(fine) // len(classes)]
-        offers = bids(fine, local, Gaussians.fit(fine[one_per_cell], local[one_per_cell]), finer)
-        winner, lead = settle(offers, local >= 0, finer)
-    lead = np.where(local >= 0, 1 + lead * (254 / (RULES.most + RULES.pull + 0.1)), 0)
+    per_cell = len(fine) // len(classes)
+    finer = _RULES._replace(smoothing=_RULES.smoothing * rules.smoothing / Rules().smoothing)
+    winner = enlarge(local, per_cell)
+    has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
+    for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
+        models = Gaussians.fit(fine[::per_cell, ::per_cell], _cores(local))
+        before, (winner, lead) = winner, settle(bids(fine, winner, models, finer), has_data, finer)
+        local = winner[::per_cell, ::per_cell]
+        if len(renumber(local)[1]) < len(numbers):  # Only the cells' competition may end a class.
+            winner = before
+        if np.mean(winner != before) < _SETTLED:
+            break
+    lead = has_data * (1 + lead * (254 / (finer.most + finer.pull + 0.1)))
     return Squares(relabel(winner, numbers).astype(np.int16), lead.astype(np.uint8))
+
+
+def _cores(classes: np.ndarray) -> np.ndarray:
+    """Without the cells near a border, which may be the neighbour's, if enough others are left."""
+    near = near_border(classes, 1) | (classes < 0)
+    enough = np.bincount(classes[~near], minlength=classes.max() + 1) > _ENOUGH_CELLS
+    return np.where(near & enough[classes], -1, classes)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gabor_legion.models.gaussians import whiten
+from gabor_legion.models.gaussians import Doubt, whiten
 from gabor_legion.models.textures import Textures
 
 _DRIFT = 0.05
@@ -26,16 +26,21 @@ class Comparison:
     whitener: np.ndarray
     distances: np.ndarray
     """The squared, whitened distance between the means of all classes."""
+    fineness: float
+    """0 as usual, and above where regions smaller than usual are wanted."""
 
     @classmethod
-    def of(cls, textures: Textures, pairs: np.ndarray | None = None) -> Self:
+    def of(
+        cls, textures: Textures, pairs: np.ndarray | None = None, *, fineness: float = 0
+    ) -> Self:
         """Without `pairs`, those that might join."""
         whitener = textures.models.whitener(_floor(textures))
         distances = textures.models.distances(textures.models.mean, whitener)
         if pairs is None:
             pairs = np.concatenate([textures.borders.pairs, _likest(distances, textures)])
         smaller_first = np.argsort(textures.models.count[pairs], axis=1, kind="stable")
-        return cls(textures, np.take_along_axis(pairs, smaller_first, axis=1), whitener, distances)
+        pairs = np.take_along_axis(pairs, smaller_first, axis=1)
+        return cls(textures, pairs, whitener, distances, fineness)
 
     @property
     def touching(self) -> slice:
@@ -77,9 +82,10 @@ class Comparison:
     def covariance_gap(self) -> np.ndarray:
         """The lesser Kullback-Leibler divergence of each pair's Gaussians, had they one mean."""
         models, floor = self.textures.models, _floor(self.textures)
-        whiteners, spreads = whiten(models.covariance, floor)
+        covariances = models.covariance(Doubt().prior)
+        whiteners, spreads = whiten(covariances, floor)
         precisions = (whiteners.mT @ whiteners).reshape(len(models), -1)
-        traces = precisions @ (models.covariance + np.diag(floor)).reshape(len(models), -1).T
+        traces = precisions @ (covariances + np.diag(floor)).reshape(len(models), -1).T
         divergences = (traces - len(floor)) / 2 + spreads[:, None] - spreads
         return self.between(np.minimum(divergences, divergences.T))
 

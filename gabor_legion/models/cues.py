@@ -111,6 +111,7 @@ def _sizes(pairs: Comparison) -> Cues:
         "joint share": np.minimum((smaller + larger) / whole, 1),
         "lesser thickness": thickness.min(axis=1),
         "greater thickness": thickness.max(axis=1),
+        "fineness": np.full(len(thickness), pairs.fineness),
     }
 
 

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gabor_legion.jit import kernel
 
-_PRIOR_CELLS = 1000
-"""The weight of the pooled covariance in each model's own."""
-_TAILS = 20
-"""The degrees of freedom of the Student distribution, which forgives the odd texton."""
+
+class Doubt(NamedTuple):
+    """How much less a model is trusted than its own cells would say."""
+
+    prior: float = 1000
+    """The weight, in cells, of the pooled covariance in each model's own."""
+    noise: float = 0.01
+    """Added to every variance."""
+    tails: float = 20
+    """The degrees of freedom of the Student distribution, which forgives the odd texton."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,10 @@ class Gaussians:
         """The covariance within the models, all together."""
         return self.scatter.sum(axis=0) / self.count.sum()
 
-    @cached_property
-    def covariance(self) -> np.ndarray:
+    def covariance(self, prior: float) -> np.ndarray:
         """Each model's own, drawn towards the pooled one as far as its cells are few."""
-        weight = (self.count + _PRIOR_CELLS)[:, None, None]
-        return (self.scatter + _PRIOR_CELLS * self.pooled) / weight
+        weight = (self.count + prior)[:, None, None]
+        return (self.scatter + prior * self.pooled) / weight
 
     def whitener(self, floor: np.ndarray | float) -> np.ndarray:
         """For the pooled covariance, to which `floor` adds variance."""
@@ -86,17 +91,17 @@ class Gaussians:
         return (vectors @ (means @ whitener).T - np.square(means).sum(axis=1) / 2).argmax(axis=-1)
 
     def costs(
-        self, vectors: np.ndarray, candidates: Sequence[np.ndarray], *, noise: float
+        self, vectors: np.ndarray, candidates: Sequence[np.ndarray], doubt: Doubt
     ) -> list[np.ndarray]:
         """For each model, the negative log-likelihood of its `candidates` among the `vectors`."""
         size = vectors.shape[1]
-        whiteners, log_spreads = whiten(self.covariance, noise)
+        whiteners, log_spreads = whiten(self.covariance(doubt.prior), doubt.noise)
         costs = []
         for rows, mean, whitener, log_spread in zip(
             candidates, self.mean, whiteners, log_spreads, strict=True
         ):
             distance = _squared_distances(vectors.take(rows, axis=0) @ whitener.T, whitener @ mean)
-            costs.append((_TAILS + size) / 2 * np.log(_TAILS + distance) + log_spread)
+            costs.append((doubt.tails + size) / 2 * np.log(doubt.tails + distance) + log_spread)
         return costs
 
     @property

@@ -30,27 +30,29 @@ class Goal(NamedTuple):
     """Classes stay apart if the log-odds that they differ are above this."""
     fewest: int = 1
     most: float = np.inf
+    fineness: float = 0
+    """See `Comparison`."""
 
     @classmethod
-    def of(cls, config: LinksConfig, *, parts: int | None = None) -> Self:
+    def of(cls, config: LinksConfig, fineness: float = 0, *, parts: int | None = None) -> Self:
         """For a whole, or for one of so many `parts`, which need not hold every class."""
         if config.classes is None:
-            return cls(-config.detail)
+            return cls(-config.detail, fineness=fineness)
         if parts is None:
-            return cls(-config.detail, config.classes, config.classes)
+            return cls(-config.detail, config.classes, config.classes, fineness)
         fewest = min(config.classes, _ENOUGH_FOR_A_PART + config.classes // parts)
-        return cls(-config.detail, fewest)
+        return cls(-config.detail, fewest, fineness=fineness)
 
 
 def join(textures: Textures, goal: Goal, *, pause_at: int = 1) -> tuple[Textures, np.ndarray]:
     """The classes that are left, and the one that each old class has become."""
     became = np.arange(len(textures))
     while len(textures) > max(goal.fewest, pause_at):
-        comparison = Comparison.of(textures)
+        comparison = Comparison.of(textures, fineness=goal.fineness)
         pairs, evidence = comparison.pairs, weigh(comparison)
         few = math.ceil(_DOUBTFUL * len(textures))
         if evidence.min() < goal.bar:
-            clear, below = (np.count_nonzero(evidence < goal.bar - m) for m in (_CLEAR, 0))
+            clear, below = (int(np.sum(evidence < goal.bar - margin)) for margin in (_CLEAR, 0))
             tried = max(clear, min(few, below))
         elif len(textures) > goal.most:
             evidence += _SMALL_FIRST * np.log(textures.models.count[pairs[:, 0]])
@@ -71,7 +73,7 @@ def join_many(textures: Textures, goal: Goal) -> tuple[Textures, np.ndarray]:
         into, kept = [], 0
         for first in range(0, len(textures), MOST_CLASSES):
             block = textures.part(first, first + MOST_CLASSES)
-            left, own = join(block, Goal(goal.bar, min(goal.fewest, _THINNED), _THINNED))
+            left, own = join(block, goal._replace(fewest=min(goal.fewest, _THINNED), most=_THINNED))
             into.append(kept + own)
             kept += len(left)
         textures, became = textures.joined(np.concatenate(into)), np.concatenate(into)[became]

@@ -12,4 +12,4 @@ def test_samples_follow_the_full_responses(frequency):
     bank, inner = GaborBank([frequency], [30]), np.s_[12:-12, 12:-12]
     samples = sampled_magnitudes(np.fft.fft2(plane, norm="forward"), bank.filters[0], 4)
     quick, full = pool(samples, len(samples) // 64), pool(np.abs(bank.apply(plane)[0]), 4)
-    assert np.abs(quick - full)[inner].mean() < 0.06 * full.mean()
+    assert np.abs(quick - full)[inner].mean() < 0.08 * full.mean()

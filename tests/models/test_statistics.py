@@ -4,7 +4,7 @@ from scipy import stats
 
 from gabor_legion.models.colours import Histograms, colour_bins
 from gabor_legion.models.comparison import Comparison
-from gabor_legion.models.gaussians import Gaussians, whiten
+from gabor_legion.models.gaussians import Doubt, Gaussians, whiten
 from gabor_legion.models.joining import MOST_CLASSES, Goal, join_many
 from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
@@ -59,8 +59,8 @@ def test_whitening_matches_lapack():
 def test_costs_are_students_log_likelihood_but_for_a_constant():
     vectors = textures_of(blocks(2))[0]
     models, rows = Gaussians.fit(vectors, blocks(2)), vectors.reshape(-1, LAYOUT.size)
-    costs = models.costs(rows, [np.arange(50)] * 4, noise=0.01)
-    shapes = models.covariance + 0.01 * np.eye(LAYOUT.size)
+    costs = models.costs(rows, [np.arange(50)] * 4, Doubt(1000, 0.01, 20))
+    shapes = models.covariance(1000) + 0.01 * np.eye(LAYOUT.size)
     expected = [
         -stats.multivariate_t(mean, shape, df=20).logpdf(rows[:50])
         for mean, shape in zip(models.mean, shapes, strict=True)
