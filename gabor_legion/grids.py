@@ -1,6 +1,7 @@
 """Small operations on planes: smoothing, and moving between a fine grid and a coarse one."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -39,9 +40,12 @@ def enlarge(array: np.ndarray, side: int) -> np.ndarray:
     return array.repeat(side, axis=1).repeat(side, axis=0)
 
 
-def interleave(planes: np.ndarray) -> np.ndarray:
-    """From (planes, rows, columns) to (rows, columns, planes), a row at a time for the cache."""
-    return np.ascontiguousarray(planes.transpose(1, 0, 2)).transpose(0, 2, 1).copy()
+def interleave(planes: Sequence[np.ndarray]) -> np.ndarray:
+    """float32, shaped (rows, columns, planes). Numpy's own way misses the cache on every value."""
+    by_row = np.stack(planes, axis=1)
+    vectors = np.empty(by_row.mT.shape, np.float32)
+    _transpose_each(by_row, vectors)
+    return vectors
 
 
 def pad_to_multiple(array: np.ndarray, side: int) -> np.ndarray:
@@ -55,6 +59,14 @@ def _taps(sigma: float) -> np.ndarray:
     """The bell's weights from its centre outwards."""
     taps = np.exp(-0.5 * (np.arange(math.ceil(_TRUNCATION * sigma) + 1) / sigma) ** 2)
     return (taps / (2 * taps.sum() - taps[0])).astype(np.float32)
+
+
+@kernel
+def _transpose_each(matrices: np.ndarray, turned: np.ndarray) -> None:
+    for each in range(len(matrices)):
+        for row in range(turned.shape[1]):
+            for column in range(turned.shape[2]):
+                turned[each, row, column] = matrices[each, column, row]
 
 
 @kernel

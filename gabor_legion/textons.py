@@ -66,16 +66,14 @@ def make_textons(
     tints = [
         pool(np.abs(b), cell)[cells] for plane in planes[1:] for b in _bands(plane, TINT_SIGMAS)
     ]
-    entries = np.stack(
-        [
-            *np.log(gabor + np.float32(_FLOOR)),
-            *(np.log(spot + np.float32(_FLOOR)) for spot in spots),
-            *(np.log(tint + np.float32(_TINT_FLOOR)) for tint in tints),
-            *(pool(plane, cell)[cells] * np.float32(_LEVEL_WEIGHT) for plane in planes),
-        ]
-    )
+    entries = [
+        *np.log(gabor + np.float32(_FLOOR)),
+        *(np.log(spot + np.float32(_FLOOR)) for spot in spots),
+        *(np.log(tint + np.float32(_TINT_FLOOR)) for tint in tints),
+        *(pool(plane, cell)[cells] * np.float32(_LEVEL_WEIGHT) for plane in planes),
+    ]
     if config.pooling:
-        entries = np.stack([blur(entry, config.pooling / cell) for entry in entries])
+        entries = [blur(entry, config.pooling / cell) for entry in entries]
     layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(planes) - 1)
     fine = _fine_textons(planes, sampled, cells, cell)
     vectors = interleave(entries)
@@ -133,4 +131,4 @@ def _fine_textons(
     ]
     entries += [pool(plane[rows, columns], side) for plane in planes[1:]]
     entries += [np.sqrt(each[squares]) for each in sampled if len(each) * side == planes.shape[1]]
-    return interleave(np.stack(entries))
+    return interleave(entries)

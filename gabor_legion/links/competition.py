@@ -18,7 +18,7 @@ _FINEST = 0.25
 class Rules(NamedTuple):
     """Lengths are in cells of the grid, and the rest in units of log-likelihood."""
 
-    reach: float = 6
+    reach: float = 4
     """How far from its own cells a class may bid."""
     doubt: Doubt = Doubt()
     most: float = 10
@@ -27,7 +27,7 @@ class Rules(NamedTuple):
     """The sigma of the neighbourhood that pulls on a cell."""
     pull: float = 8
     """What a cell gains by agreeing with all its neighbourhood."""
-    sweeps: int = 4
+    sweeps: int = 2
     least: int = 40
     """Assemblies of fewer cells are dissolved."""
 

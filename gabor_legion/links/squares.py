@@ -12,7 +12,7 @@ from gabor_legion.links.competition import Rules, bids, settle
 from gabor_legion.links.pieces import near_border, relabel, renumber
 from gabor_legion.models.gaussians import Doubt, Gaussians
 
-_RULES = Rules(reach=4, doubt=Doubt(200, 0.005, 8), most=2.5, smoothing=2.5, pull=12, sweeps=2)
+_RULES = Rules(doubt=Doubt(200, 0.005, 8), most=2.5, smoothing=2.5, pull=12)
 _MOST_PASSES = 4
 _SETTLED = 0.015
 """A pass that moves less than this share of the squares is the last."""

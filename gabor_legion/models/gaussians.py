@@ -10,6 +10,9 @@ import numpy as np
 
 from gabor_legion.jit import kernel
 
+_AMPLE = 1500
+"""A covariance is taken from at most this many cells."""
+
 
 class Doubt(NamedTuple):
     """How much less a model is trusted than its own cells would say."""
@@ -39,8 +42,8 @@ class Gaussians:
         mean = np.empty((len(cells), vectors.shape[1]), np.float32)
         scatter = np.empty((*mean.shape, vectors.shape[1]), np.float32)
         for model, rows in enumerate(cells):
-            own = _centred(vectors, rows, mean[model])
-            scatter[model] = own.T @ own
+            sample = _centred(vectors, rows, len(rows) // _AMPLE + 1, mean[model])
+            scatter[model] = sample.T @ sample * (len(rows) / len(sample))
         return cls(count, mean, scatter)
 
     @classmethod
@@ -134,16 +137,16 @@ def whiten(covariances: np.ndarray, floor: np.ndarray | float) -> tuple[np.ndarr
 
 
 @kernel
-def _centred(vectors: np.ndarray, rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """These rows less their mean, which is written to `mean`."""
-    own, total = np.empty((rows.size, mean.size), np.float32), np.zeros(mean.size)
+def _centred(vectors: np.ndarray, rows: np.ndarray, step: int, mean: np.ndarray) -> np.ndarray:
+    """Every `step`th of these rows, less the mean of all, which is written to `mean`."""
+    own, total = np.empty((rows[::step].size, mean.size), np.float32), np.zeros(mean.size)
     for row in rows:
         for k in range(mean.size):
             total[k] += vectors[row, k]
     for k in range(mean.size):
         mean[k] = total[k] / rows.size
-    for place in range(rows.size):
-        source, target = vectors[rows[place]], own[place]
+    for place in range(len(own)):
+        source, target = vectors[rows[place * step]], own[place]
         for k in range(mean.size):
             target[k] = source[k] - mean[k]
     return own
