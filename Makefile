@@ -47,7 +47,7 @@ brodatz: .venv/installed
 	$(RUN) segment out/brodatz/images/pair.png -c paper-natural -o out/brodatz/paper --overwrite
 	$(RUN) score out/brodatz/paper/labels/pair.tif out/brodatz/truth/pair.png
 
-accuracy: .venv/installed
+accuracy: .venv/installed-dev
 	$(BIN)/python -m benchmarks.accuracy "$${DATA:?name the folder, as in make accuracy DATA=DIR}"
 
 benchmark: .venv/installed-dev

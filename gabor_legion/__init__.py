@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from gabor_legion.errors import GaborLegionError as GaborLegionError
     from gabor_legion.gabor import GaborBank as GaborBank
     from gabor_legion.io.images import read_image as read_image
-    from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
     from gabor_legion.models import ClassModel as ClassModel
+    from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
     from gabor_legion.pipeline import segment as segment
     from gabor_legion.result import Segmentation as Segmentation
     from gabor_legion.shared import find_classes as find_classes

@@ -1,4 +1,4 @@
-"""What the textons say of each region: its orientation, its wavelength and how sure its class is."""
+"""What the textons say of each region: its orientation and wavelength, and how sure it is."""
 
 import numpy as np
 

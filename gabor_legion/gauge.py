@@ -107,7 +107,7 @@ def _same_units(one: Levels, other: Levels) -> bool:
 
 
 def _some_values(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.ndarray:
-    """About every `step`th of the pixels with data, shaped (pixels, bands); grey fills three bands."""
+    """About every `step`th pixel with data, shaped (pixels, bands). Grey fills three bands."""
     _, columns, bands = pixels.shape
     # A step that is coprime to the width cannot fall in line with vertical stripes.
     while math.gcd(step, columns) > 1:
@@ -159,7 +159,7 @@ def _scale(contrast: np.ndarray, limit: float) -> float:
     ratios = np.divide(
         contrast[:-1], contrast[1:], out=np.ones(_OCTAVES - 1), where=contrast[1:] > 0
     )
-    octave = max(np.flatnonzero(ratios[:3] < _EMPTY), default=0)
+    octave = max(np.flatnonzero(ratios[:3] < _EMPTY).tolist(), default=0)
     if ratios[octave] >= _SHARP:
         return 1.0
     while octave + 2 < len(ratios) and ratios[octave + 1] < _SHARP:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabor_legion import legion
-from gabor_legion.config import Config
+from gabor_legion.config import Config, Settings, load_config
 from gabor_legion.description import describe
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.fields.assignment import assign
@@ -23,16 +23,17 @@ from gabor_legion.windows import windows
 
 def segment(
     array: np.ndarray,
-    config: Config | None = None,
+    config: Settings = None,
     *,
     mask: np.ndarray | None = None,
     model: ClassModel | None = None,
 ) -> Segmentation:
     """Split an image, shaped (rows, columns) or (rows, columns, bands), into regions of texture.
 
-    `mask` is True where there is data. With a `model`, the classes are those of the model.
+    `config` is what `load_config` takes. `mask` is True where there is data.
+    With a `model`, the classes are those of the model.
     """
-    config = config or Config()
+    config = load_config(config)
     source = ArraySource(*checked(array, mask))
     if config.links.method == "angle":
         from gabor_legion.paper import segment_by_angle

@@ -49,9 +49,9 @@ class Levels(Struct, frozen=True):
 
     def times(self, factor: float) -> Self:
         """The levels of the same image with every value multiplied."""
-        powers = [(self.mean, 1), (self.covariance, 2), (self.low, 1), (self.high, 1)]
-        scaled = (np.multiply(each, factor**power).tolist() for each, power in powers)
-        return type(self)(*scaled, coherence=self.coherence)
+        mean, low, high = (factor * np.array([self.mean, self.low, self.high])).tolist()
+        covariance = (factor**2 * np.array(self.covariance)).tolist()
+        return type(self)(mean, covariance, low, high, self.coherence)
 
     def mixture(self) -> np.ndarray:
         """The weights (bands, planes) that give planes with a total variance of 1."""

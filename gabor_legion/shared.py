@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from gabor_legion.config import Config
+from gabor_legion.config import Config, Settings, load_config
 from gabor_legion.errors import UsageError
 from gabor_legion.fields import survey as surveys
 from gabor_legion.fields.field import Field
@@ -17,19 +17,19 @@ from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource, Map, Source
 
 
-def find_classes(images: Iterable[np.ndarray], config: Config | None = None) -> ClassModel:
+def find_classes(images: Iterable[np.ndarray], config: Settings = None) -> ClassModel:
     """The textures that the images have among them. Pass the model to `segment`."""
-    config, sources = config or Config(), _sources(images)
+    config, sources = load_config(config), _sources(images)
     common = Gauge.common([Gauge.of(source, config.textons.scale) for source in sources])
     return fit_model([survey(source, config, common) for source in sources], config, common)
 
 
 def learn_classes(
-    examples: Mapping[str, Iterable[np.ndarray]], config: Config | None = None
+    examples: Mapping[str, Iterable[np.ndarray]], config: Settings = None
 ) -> ClassModel:
     """A class for each name, from patches that show only its texture."""
     sources = {name: _sources(patches) for name, patches in examples.items()}
-    return model_from_examples(sources, config or Config())
+    return model_from_examples(sources, load_config(config))
 
 
 def survey(source: Source, config: Config, common: Gauge, *, map: Map = map) -> Textures:

@@ -23,9 +23,9 @@ from benchmarks.accuracy import HEADER, Case, cases
 from benchmarks.rule.choices import Choices, choices
 from benchmarks.rule.fitting import fit
 from benchmarks.rule.lessons import FOLDS, Lesson, generated, labelled, read_plates
+from gabor_legion.measure.score import Score
 from gabor_legion.models import evidence
 from gabor_legion.models.evidence import RULE_FILE, Rule, fitted_rule
-from gabor_legion.measure.score import Score
 
 _EMPHASIS = {"prague": 4, "photos": 2.5, "outex": 1.2, "brodatz": 1, "varied": 1}
 _OTHERS = 0.6

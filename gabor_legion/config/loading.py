@@ -16,7 +16,7 @@ from gabor_legion.errors import ConfigError
 VERSION = 1
 """The version of the file format. A file that does not state one is read as the first."""
 
-Source = Config | Mapping[str, Any] | str | Path | None
+Settings = Config | Mapping[str, Any] | str | Path | None
 
 
 def presets() -> dict[str, Path]:
@@ -26,7 +26,7 @@ def presets() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in folder.glob("*.yaml")))
 
 
-def load_config(source: Source = None, overrides: Sequence[str] = ()) -> Config:
+def load_config(source: Settings = None, overrides: Sequence[str] = ()) -> Config:
     """The defaults, changed by `source` and then by each `key=value` of `overrides`.
 
     `source` is a preset's name, a YAML file, a mapping shaped like that file, or a `Config`.
@@ -69,7 +69,7 @@ def _blame(origin: str) -> Iterator[None]:
         raise ConfigError(f"{origin}: {error}") from None
 
 
-def _document(source: Source) -> Any:
+def _document(source: Settings) -> Any:
     if isinstance(source, Config):
         return {name: msgspec.structs.asdict(getattr(source, name)) for name in SECTIONS}
     if not isinstance(source, str | Path):

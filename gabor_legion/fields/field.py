@@ -13,7 +13,7 @@ from PIL import Image
 from gabor_legion.config import BankConfig, Config
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gauge import Gauge
-from gabor_legion.grids import pad_to_multiple
+from gabor_legion.grids import pad_to_multiple, pool
 from gabor_legion.links.competition import Rules
 from gabor_legion.planes import checked
 from gabor_legion.result import Source, Window
@@ -163,8 +163,7 @@ def _quick_length(least: int) -> int:
 
 
 def _any_in_cell(mask: np.ndarray, step: int) -> np.ndarray:
-    padded = pad_to_multiple(mask, step)
-    return padded.reshape(len(padded) // step, step, -1, step).any(axis=(1, 3))
+    return pool(pad_to_multiple(mask, step).astype(np.float32), step) > 0
 
 
 def _resized(plane: np.ndarray, factor: float) -> np.ndarray:

@@ -30,10 +30,8 @@ def dissolve(
     sizes[0] = 0
     if slivers and least >= 9:
         sizes[_slivers(classes, assemblies, least**0.5 / 3)] = 1
-    if least < sizes.max():
-        keep = (sizes >= least)[assemblies]
-    else:
-        keep = assemblies == sizes.argmax()
+    sizes[sizes.argmax()] += least  # Something must stay.
+    keep = (sizes >= max(least, 1))[assemblies]
     if least_class:
         areas = np.bincount(classes[keep], minlength=classes.max() + 1)
         keep &= (areas >= min(least_class, areas.max()))[classes]

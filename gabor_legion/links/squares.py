@@ -41,8 +41,8 @@ def compete_for_squares(fine: np.ndarray, classes: np.ndarray, rules: Rules) -> 
             winner = before
         if np.mean(winner != before) < _SETTLED:
             break
-    lead = has_data * (1 + lead * (254 / (finer.most + finer.pull + 0.1)))
-    return Squares(relabel(winner, numbers).astype(np.int16), lead.astype(np.uint8))
+    in_bytes = has_data * (1 + lead * (254 / (finer.most + finer.pull + 0.1)))
+    return Squares(relabel(winner, numbers).astype(np.int16), in_bytes.astype(np.uint8))
 
 
 def _cores(classes: np.ndarray) -> np.ndarray:

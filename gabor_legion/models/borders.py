@@ -8,7 +8,7 @@ import numpy as np
 from gabor_legion.models.gaussians import add_rows
 
 SIDES = np.array([[0, -3], [1, 4]])
-"""Where each side of a border is looked at, close by and further in, counted from the cell before it."""
+"""Where a border's sides are looked at, close by and further in, from the cell before it."""
 
 
 class Borders(NamedTuple):

@@ -70,13 +70,14 @@ def join_many(textures: Textures, goal: Goal) -> tuple[Textures, np.ndarray]:
     """As `join`, but thousands of classes are first thinned out in blocks, in linear time."""
     became = np.arange(len(textures))
     while len(textures) > MOST_CLASSES:
-        into, kept = [], 0
+        blocks, kept = [], 0
         for first in range(0, len(textures), MOST_CLASSES):
             block = textures.part(first, first + MOST_CLASSES)
             left, own = join(block, goal._replace(fewest=min(goal.fewest, _THINNED), most=_THINNED))
-            into.append(kept + own)
+            blocks.append(kept + own)
             kept += len(left)
-        textures, became = textures.joined(np.concatenate(into)), np.concatenate(into)[became]
+        into = np.concatenate(blocks)
+        textures, became = textures.joined(into), into[became]
     textures, into = join(textures, goal)
     return textures, into[became]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from gabor_legion.batch.record import Record
 from tests.commands import contents, draw, names, record, segment
 
 
@@ -128,6 +129,12 @@ def test_results_outlast_a_file_that_is_unreadable_for_a_while():
     Path("in/a.png").write_bytes(picture)
     assert "0 done, 2 kept" in segment()
     assert contents("out") == whole
+
+
+def test_a_record_of_version_1_still_opens():
+    stored = Record(Path(__file__).with_name("run-version-1.json"))
+    assert stored.inputs["five-regions"].outcome == "done"
+    assert "labels/five-regions.tif" in stored.files()
 
 
 def test_a_record_from_a_later_release_is_left_alone():
