@@ -71,6 +71,16 @@ def plain(rng: Rng) -> list[np.ndarray]:
     return [level + grain for level in range(30, 240, 35)]
 
 
+def stain(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
+    """As `paint`, in colour: with one cast, a hue for each class, or hues on one texture."""
+    count, style = truth.max() + 1, rng.integers(3)
+    turns = rng.random() + rng.permutation(count) / max(count, 3) * (style > 0)
+    hues = 1 + rng.uniform(0.1, 0.4) * np.cos(2 * np.pi * (turns[:, None] + np.arange(3) / 3))
+    grey = paint(truth * (style < 2), plates, rng)
+    grain = rng.choice([0, 2, 6]) * rng.normal(size=(*truth.shape, 3))
+    return 0.7 * grey[..., None] * hues[truth] + grain
+
+
 def paint(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
     """A random part of another plate for each class."""
     image, side = np.zeros(truth.shape), len(truth)

@@ -33,7 +33,7 @@ def _textons(pairs: Comparison) -> Cues:
     layout, gap, squares = pairs.textures.layout, pairs.gap, pairs.gap**2
     least_uneven = pairs.textures.unevenness[pairs.pairs].min(axis=1)
     gabor, spots = layout.by_filter(gap), gap[:, layout.spots]
-    finest = gabor[:, : layout.fine.stop // layout.angles]
+    by_angle, fine = gabor.var(axis=2), layout.fine.stop // layout.angles
     lightness = squares[:, layout.lightness]
     return {
         "distance": _log(pairs.between(pairs.distances), 0.1),
@@ -42,7 +42,9 @@ def _textons(pairs: Comparison) -> Cues:
         "fine gap": _log(_mean((squares / (pairs.unevenness + _STILL))[:, layout.fine]), 0.05),
         "energy gap": _log(_mean(gap[:, layout.gabor]) ** 2, 0.01),
         "spectrum gap": _log(gabor.mean(axis=2).var(axis=1), _STILL),
-        "orientation gap": _log(_mean(finest.var(axis=2)), _STILL),
+        "fine orientation gap": _log(_mean(by_angle[:, :fine]), _STILL),
+        "greatest orientation gap": _log(by_angle.max(axis=1), 0.03),
+        "clearest gap": _log((squares / (pairs.variance + 0.02)).max(axis=1), 0.3),
         "speck gap": _log(_mean((spots[:, ::2] - spots[:, 1::2]) ** 2), 0.002),
         "tint contrast gap": _log(_mean(squares[:, layout.tint_contrast]), 0.02),
         "lightness gap": _log(lightness, 0.1),
