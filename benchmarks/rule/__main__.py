@@ -75,7 +75,7 @@ def save(rule: Rule) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--views", default=6, help="How many views of each picture to learn from.")
+@click.option("--views", default=10, help="How many views of each picture to learn from.")
 def main(folder: Path, views: int) -> None:
     given, plates, rule, rounds = [*labelled(folder)], read_plates(folder), fitted_rule(), []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:

@@ -15,9 +15,6 @@ from gabor_legion.models.joining import Goal
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource
 
-_STRIP = 1.5
-"""A class is a strip if it is less thick than this many times the smoothing."""
-
 
 class Choices(NamedTuple):
     """One round. Each class may join one of the larger classes that it is compared with."""
@@ -47,11 +44,7 @@ def choices(lesson: Lesson) -> list[Choices]:
         shares = np.zeros((len(textures), len(names)))
         np.add.at(shares, (classes, truth), 1 / textures.models.count[classes])
         pairs = Comparison.of(textures, fineness=goal.fineness)
-        cues = cues_of(pairs)
-        # A strip astride a border belongs with either side.
-        thin = textures.models.count / pairs.perimeter < field.rules.smoothing * _STRIP
-        purity = np.where(thin, shares.max(axis=1), 1)
-        same = pairs.between(shares @ shares.T / purity[:, None])
+        cues, same = cues_of(pairs), pairs.between(shares @ shares.T)
         stake = (textures.models.count / classes.size) ** 0.75 / len(textures) ** 0.5
         rounds.append(Choices(lesson.kind, lesson.fold, cues, pairs.pairs[:, 0], same, stake))
     return rounds

@@ -11,7 +11,7 @@ from gabor_legion.models.evidence import Rule, log_odds
 _REASONS = 3
 """How many there are to part, and how many to join."""
 _RIDGE = 1e-4
-_LEANING = 0.3
+_LEANING = 0.8
 """Taken off the evidence: a class has many rounds in which to join, but also to stay apart."""
 
 

@@ -9,7 +9,18 @@ import numpy as np
 from scipy.ndimage import zoom
 
 from benchmarks.accuracy import labelled_sets
-from benchmarks.rule.pictures import Rng, artificial, even, paint, patches, plain, regions, specks
+from benchmarks.rule.pictures import (
+    Rng,
+    artificial,
+    even,
+    framed,
+    paint,
+    patches,
+    plain,
+    regions,
+    specks,
+    stain,
+)
 from benchmarks.textures import equalised
 from gabor_legion import Config, load_config, read_image
 
@@ -28,7 +39,7 @@ class Lesson(NamedTuple):
         return load_config({"links": {"min_area": self.min_area}})
 
     def view(self, rng: Rng) -> Self:
-        """Turned or mirrored, and at times resized, cropped unevenly lit or finely split."""
+        """Turned or mirrored, and at times resized, cropped shaded, framed or finely split."""
         turns, step = rng.integers(4), rng.choice([1, -1])
         image, truth = (np.rot90(e, turns)[::step] for e in (np.atleast_3d(self.image), self.truth))
         if rng.random() < 0.25:
@@ -44,6 +55,8 @@ class Lesson(NamedTuple):
         if rng.random() < 0.2:
             place = np.indices(truth.shape).T / truth.shape - 0.5
             image = image * (1 + place @ rng.uniform(-0.35, 0.35, 2)).T[..., None]
+        if rng.random() < 0.12:
+            image, truth = framed(image, truth, rng)
         min_area = int(2 ** rng.uniform(5, 9)) if rng.random() < 0.08 else None
         return self._replace(image=image, truth=truth, min_area=self.min_area or min_area)
 
@@ -71,7 +84,7 @@ def generated(plates: list[np.ndarray], rng: Rng) -> Iterator[Lesson]:
 
     for kind, count, plans, textures in [
         ("made patches", 12, [patches], natural),
-        ("made natural", 24, [regions, regions, even], natural),
+        ("made natural", 30, [regions, regions, even], natural),
         ("made artificial", 36, [regions, regions, patches, regions, patches, even], artificial),
         ("made plain", 20, [regions, patches, regions, patches, even], plain),
         ("made specks", 16, [specks], any_kind),
@@ -79,5 +92,6 @@ def generated(plates: list[np.ndarray], rng: Rng) -> Iterator[Lesson]:
         for number in range(count):
             truth, palette = plans[number % len(plans)](rng), textures(rng)
             truth %= len(palette)
+            image = (stain if rng.random() < 0.25 else paint)(truth, palette, rng)
             min_area = int(rng.integers(50, 260)) if specks in plans else None
-            yield Lesson(kind, number % FOLDS, paint(truth, palette, rng), truth, min_area)
+            yield Lesson(kind, number % FOLDS, image, truth, min_area)

@@ -71,6 +71,21 @@ def plain(rng: Rng) -> list[np.ndarray]:
     return [level + grain for level in range(30, 240, 35)]
 
 
+def framed(image: np.ndarray, truth: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    """With a blank bar, or in a round field of view, which is one more class."""
+    down, right = np.indices(truth.shape) / np.reshape(truth.shape, (2, 1, 1)) - 0.5
+    blank = rng.choice(
+        [np.hypot(down, right) > rng.uniform(0.4, 0.55), down > rng.uniform(0.1, 0.38)]
+    )
+    level = rng.choice([0, 0, 128, 255]) + rng.choice([0, 1, 3]) * rng.normal(size=image.shape)
+    faded = (
+        128 + (image - 128.0) * rng.choice([1, 1, 0.3]) if abs(level.mean() - 128) > 9 else image
+    )
+    return np.where(blank[..., None], level, faded), np.where(
+        blank, int(truth.max()) + 1, truth.astype(int)
+    )
+
+
 def stain(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
     """As `paint`, in colour: with one cast, a hue for each class, or hues on one texture."""
     count, style = truth.max() + 1, rng.integers(3)

@@ -9,7 +9,7 @@ import numpy as np
 from gabor_legion import legion
 from gabor_legion.fields.field import Field
 from gabor_legion.links.competition import compete, nominate
-from gabor_legion.links.pieces import class_links, dissolve, relabel, renumber
+from gabor_legion.links.pieces import class_links, relabel, renumber
 from gabor_legion.links.squares import Squares, compete_for_squares
 from gabor_legion.models.gaussians import Gaussians, add_rows
 from gabor_legion.result import Map
@@ -65,7 +65,6 @@ def _assign(models: Gaussians, foreign: bool, job: tuple[Field, np.ndarray]) -> 
         # Models of the field's own cells follow the slow changes of a texture over the image.
         local = compete(textons.vectors, local, Gaussians.fit(textons.vectors, local), rules)
         classes = relabel(local, numbers)
-    classes = dissolve(classes, rules.least, slivers=True)
     if field.config.links.classes:
         classes = _keep_all(classes, start, models)
     squares = compete_for_squares(textons.fine, classes, rules)

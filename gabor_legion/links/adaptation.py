@@ -6,7 +6,7 @@ import numpy as np
 
 from gabor_legion.grids import enlarge
 from gabor_legion.links.competition import Rules, compete
-from gabor_legion.links.pieces import dissolve, relabel, renumber
+from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.links.seeds import seed_classes
 from gabor_legion.models.gaussians import Gaussians
 from gabor_legion.models.joining import Goal, join
@@ -32,12 +32,9 @@ def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarr
         yield classes, textures
         joined, became = join(textures, goal, pause_at=int(_KEPT * len(textures)))
         if len(joined) == len(textures):
-            break
+            return
         classes = relabel(classes, became)
         classes = _if_enough(compete(textons.vectors, classes, joined.models, rules), classes, goal)
-    tidy = _if_enough(dissolve(classes, rules.least, slivers=True), classes, goal)
-    if tidy.max() < classes.max():
-        yield tidy, textons.textures(tidy)
 
 
 def _open(textons: Textons, seeds: np.ndarray, rules: Rules) -> np.ndarray:

@@ -11,6 +11,8 @@ from gabor_legion.links.pieces import dissolve, relabel
 from gabor_legion.models.gaussians import Doubt, Gaussians, members
 from gabor_legion.result import Window
 
+_FEW = 16
+"""Among more classes than this, a thin one is just a small seed, and not yet a sliver."""
 _FINEST = 0.25
 """The least smoothing, as a share of the usual."""
 
@@ -68,7 +70,9 @@ def compete(
     if len(models) == 1:
         return classes
     won, _ = settle(bids(vectors, classes, models, rules), classes >= 0, rules)
-    return dissolve(won, rules.least, least_class=int(1.5 * rules.least))
+    return dissolve(
+        won, rules.least, least_class=int(1.5 * rules.least), slivers=len(models) <= _FEW
+    )
 
 
 def nominate(
@@ -84,7 +88,7 @@ def nominate(
     entrants = entrants[[len(each) > 0 for each in cells]]
     claims = [_claim(each, has_data, rules.reach) for each in cells if len(each)]
     won, _ = settle(_bids(vectors, claims, models[entrants], rules), has_data, rules)
-    return relabel(dissolve(won, rules.least), entrants)
+    return relabel(dissolve(won, rules.least, slivers=True), entrants)
 
 
 def bids(vectors: np.ndarray, classes: np.ndarray, models: Gaussians, rules: Rules) -> list[Bid]:
