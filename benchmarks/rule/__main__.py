@@ -27,8 +27,19 @@ from gabor_legion.measure.score import Score
 from gabor_legion.models import evidence
 from gabor_legion.models.evidence import RULE_FILE, Rule, fitted_rule
 
-_EMPHASIS = {"prague": 4, "photos": 2.5, "outex": 1.2, "brodatz": 1, "varied": 1}
+_EMPHASIS = {
+    "prague": 4,
+    "photos": 2.5,
+    "outex": 1.2,
+    "brodatz": 1,
+    "varied": 1,
+    "islands": 1.2,
+    "made patches": 1.2,
+    "made natural": 1,
+    "made artificial": 0.8,
+}
 _OTHERS = 0.6
+_IN_PARTS = 0.4
 
 
 def emphasis(every: list[Lesson]) -> dict[str, float]:
@@ -44,9 +55,9 @@ def under(rule: Rule, work: Callable[[Lesson], Any], lesson: Lesson) -> Any:
 
 def practise(pool: Executor, rule: Rule, every: list[Lesson], seed: int) -> list[Choices]:
     rng = np.random.default_rng(seed)
-    return [
-        *chain(*pool.map(partial(under, rule, choices), [lesson.view(rng) for lesson in every]))
-    ]
+    views = [lesson.view(rng) for lesson in every]
+    views += [view.in_parts(rng) for view in views if rng.random() < _IN_PARTS]
+    return [*chain(*pool.map(partial(under, rule, choices), views))]
 
 
 def held_out(

@@ -33,6 +33,10 @@ class Lesson(NamedTuple):
     image: np.ndarray
     truth: np.ndarray
     min_area: int | None = None
+    cuts: int = 0
+    """How often each side is cut, to be looked at in fields."""
+    as_folder: bool = False
+    """Whether those fields stand for separate images."""
 
     @property
     def config(self) -> Config:
@@ -60,6 +64,12 @@ class Lesson(NamedTuple):
         min_area = int(2 ** rng.uniform(5, 9)) if rng.random() < 0.08 else None
         return self._replace(image=image, truth=truth, min_area=self.min_area or min_area)
 
+    def in_parts(self, rng: Rng) -> Self:
+        """In fields of 128 pixels a side or more. A smaller picture stays whole."""
+        most = min(self.truth.shape) // 128 - 1
+        cuts = int(rng.integers(1, most + 1)) if most > 0 else 0
+        return self._replace(cuts=cuts, as_folder=rng.random() < 0.5)
+
 
 def labelled(folder: Path) -> Iterator[Lesson]:
     for kind, pairs in labelled_sets(folder):
@@ -83,7 +93,7 @@ def generated(plates: list[np.ndarray], rng: Rng) -> Iterator[Lesson]:
         return [natural, natural, artificial, artificial, plain][rng.integers(5)](rng)
 
     for kind, count, plans, textures in [
-        ("made patches", 12, [patches], natural),
+        ("made patches", 24, [patches], natural),
         ("made natural", 30, [regions, regions, even], natural),
         ("made artificial", 36, [regions, regions, patches, regions, patches, even], artificial),
         ("made plain", 20, [regions, patches, regions, patches, even], plain),

@@ -49,7 +49,10 @@ class Field:
         cls, source: Source, gauge: Gauge, config: Config, *, keep: bool = False
     ) -> list[Self]:
         """Fields of about equal size, in row-major order."""
-        rows, columns = map(_split, cls(source, gauge, config, np.s_[:, :]).grid)
+        rows, columns = (
+            split(length, 1 if length <= _WHOLE else math.ceil(length / SIDE))
+            for length in cls(source, gauge, config, np.s_[:, :]).grid
+        )
         return [
             cls(source, gauge, config, (row, column), keep) for row in rows for column in columns
         ]
@@ -152,8 +155,7 @@ def _bank(config: BankConfig) -> GaborBank:
     return GaborBank.from_config(structs.replace(config, frequencies=finest_first))
 
 
-def _split(length: int) -> list[slice]:
-    parts = 1 if length <= _WHOLE else math.ceil(length / SIDE)
+def split(length: int, parts: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(length * k // parts for k in range(parts + 1))]
 
 

@@ -30,17 +30,23 @@ class _Finding(NamedTuple):
 
 def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
     """The classes of an image, which is not the `whole` if other images share its classes."""
-    config, fineness = fields[0].config.links, fields[0].rules.fineness
-    goal = Goal.of(config, fineness, parts=None if whole else 1)
+    goal = Goal.of(fields[0].config.links, fields[0].rules.fineness, parts=None if whole else 1)
     if len(fields) == 1:
         found = _look(goal, fields[0])
         assert found is not None  # The gauge has refused an image without data.
         return found.own
+    classes, textures = gather(fields, map)
+    textures, became = join_many(textures, goal)
+    return Survey(relabel(classes, became), textures)
 
+
+def gather(fields: Sequence[Field], map: Map) -> Survey:
+    """The classes that each field finds alone, numbered on, with the seams among their borders."""
+    goal = Goal.of(fields[0].config.links, fields[0].rules.fineness, parts=len(fields))
     classes = np.full(fields[0].grid, -1, np.int32)
     parts: list[Textures] = []
     seams, first = [], 0
-    findings = map(partial(_look, Goal.of(config, fineness, parts=len(fields))), fields)
+    findings = map(partial(_look, goal), fields)
     for field, found in zip(fields, findings, strict=True):
         if found is None:
             continue
@@ -51,8 +57,7 @@ def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
             edge, along = field.cells[axis].start, field.cells[1 - axis]
             pairs = np.swapaxes(classes, 0, axis)[edge - 1 : edge + 1, along].T
             seams.append(Borders.along(pairs, sides))
-    textures, became = join_many(Textures.stack(parts, seams), goal)
-    return Survey(relabel(classes, became), textures)
+    return Survey(classes, Textures.stack(parts, seams))
 
 
 def _look(goal: Goal, field: Field) -> _Finding | None:

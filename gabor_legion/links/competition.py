@@ -11,7 +11,7 @@ from gabor_legion.links.pieces import dissolve, relabel
 from gabor_legion.models.gaussians import Doubt, Gaussians, members
 from gabor_legion.result import Window
 
-_FEW = 16
+_FEW = 8
 """Among more classes than this, a thin one is just a small seed, and not yet a sliver."""
 _FINEST = 0.25
 """The least smoothing, as a share of the usual."""

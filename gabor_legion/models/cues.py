@@ -13,6 +13,7 @@ Cues = dict[str, np.ndarray]
 
 _FULL = 128 * 128
 """More cells than this make no difference to a model, or to what counts as a large share."""
+_MANY_PARTS = 16
 _STILL = 0.003
 """The variance of an entry that hardly moves."""
 
@@ -82,6 +83,7 @@ def _context(pairs: Comparison) -> Cues:
         "slow share": everywhere * _mean((unevenness / (variance + _STILL))[:, layout.fine]),
         "coarse unevenness": everywhere * _log(_mean(unevenness[:, layout.coarse]), 0.005),
         "has tints": everywhere * (layout.tints > 0),
+        "parts": everywhere * np.log(min(pairs.textures.parts, _MANY_PARTS)),
     }
 
 

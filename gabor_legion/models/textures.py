@@ -24,6 +24,8 @@ class Textures:
     """The variance of each entry between blocks of cells, shaped (classes, entries)."""
     colours: np.ndarray
     borders: Borders
+    parts: int = 1
+    """How many fields or images the classes were found in."""
 
     @classmethod
     def of(cls, vectors: np.ndarray, bins: np.ndarray, classes: np.ndarray, layout: Layout) -> Self:
@@ -55,6 +57,7 @@ class Textures:
             np.vstack([part.unevenness for part in parts]),
             np.vstack([part.colours for part in parts]),
             Borders.stack([*borders, *seams]),
+            sum(part.parts for part in parts),
         )
 
     def __len__(self) -> int:
@@ -66,7 +69,7 @@ class Textures:
         inner = (pairs[:, 0] >= start) & (pairs[:, 1] < stop)
         borders = Borders(pairs[inner] - start, *(each[inner] for each in self.borders[1:]))
         sums = self.models[rows], self.unevenness[rows], self.colours[rows]
-        return type(self)(self.layout, *sums, borders)
+        return type(self)(self.layout, *sums, borders, self.parts)
 
     def apart(self) -> Self:
         """The same classes without their borders, which mean nothing in another image."""
@@ -78,4 +81,4 @@ class Textures:
         share = (self.models.count / models.count[into])[:, None]
         spread = self.unevenness + (self.models.mean - models.mean[into]) ** 2
         unevenness, colours = add_rows(share * spread, into), add_rows(self.colours, into)
-        return type(self)(self.layout, models, unevenness, colours, borders)
+        return type(self)(self.layout, models, unevenness, colours, borders, self.parts)
