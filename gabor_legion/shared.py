@@ -16,6 +16,9 @@ from gabor_legion.models.textures import Textures
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource, Map, Source
 
+_RARE = 0.0025
+"""A texture with less than this share of all images is a blemish, and gets no class."""
+
 
 def find_classes(images: Iterable[np.ndarray], config: Settings = None) -> ClassModel:
     """The textures that the images have among them. Pass the model to `segment`."""
@@ -42,6 +45,9 @@ def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> Class
     """Join the images' classes, whatever their order. The commonest class comes first."""
     ordered = sorted(found, key=lambda each: each.models.mean.tobytes())
     textures = join_many(Textures.stack(ordered), Goal.of(config.links))[0]
+    if not (config.links.classes or config.links.min_area):
+        count = textures.models.count
+        textures = textures[np.flatnonzero(count >= min(_RARE * count.sum(), count.max()))]
     names = [f"class {number + 1}" for number in range(len(textures))]
     textures = textures.joined(largest_first(textures.models.count))
     return ClassModel(names, textures, common, config.bank, config.textons)

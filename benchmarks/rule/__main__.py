@@ -3,6 +3,7 @@
 python -m benchmarks.rule DIR
 
 DIR is as for `make accuracy`, and has plates of one texture each in single/images or plates.
+The present rule leads the way through the lessons, so run this twice after a large change.
 """
 
 import json
@@ -64,7 +65,8 @@ def held_out(
     pool: Executor, every: list[Lesson], rounds: list[Choices], weights: dict[str, float]
 ) -> None:
     """Print the accuracy table, with each image under a rule that was fitted without it."""
-    rules = [fit([r for r in rounds if r.fold != fold], weights) for fold in range(FOLDS)]
+    others = ([each for each in rounds if each.fold != fold] for fold in range(FOLDS))
+    rules = list(pool.map(fit, others, repeat(weights)))
     print(HEADER)
     for kind, group in groupby(every, lambda lesson: lesson.kind):
         own = list(group)
@@ -86,16 +88,15 @@ def save(rule: Rule) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--views", default=10, help="How many views of each picture to learn from.")
+@click.option("--views", default=12, help="How many views of each picture to learn from.")
 def main(folder: Path, views: int) -> None:
     given, plates, rule, rounds = [*labelled(folder)], read_plates(folder), fitted_rule(), []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for view in range(views):
             every = [*given, *generated(plates, np.random.default_rng(view))]
             rounds += practise(pool, rule, every, view)
-            rule = fit(rounds, emphasis(every))
-            save(rule)
             print(f"view {view + 1} of {views}: {len(rounds)} rounds", flush=True)
+        save(fit(rounds, emphasis(every)))
         held_out(pool, given, rounds, emphasis(every))
 
 

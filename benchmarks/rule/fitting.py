@@ -11,32 +11,27 @@ from gabor_legion.models.evidence import Rule, log_odds
 _REASONS = 3
 """How many there are to part, and how many to join."""
 _RIDGE = 1e-4
-_LEANING = 0.8
+_LEANING = 1.1
 """Taken off the evidence: a class has many rounds in which to join, but also to stay apart."""
 
 
-def fit(
-    rounds: Sequence[Choices],
-    emphasis: Mapping[str, float],
-    reasons: int = _REASONS,
-    ridge: float = _RIDGE,
-) -> Rule:
+def fit(rounds: Sequence[Choices], emphasis: Mapping[str, float]) -> Rule:
     """`emphasis` is the weight of each kind of lesson."""
     names = list(rounds[0].cues)
     table = np.hstack([np.array([*each.cues.values()], np.float32) for each in rounds])
     centre, spread = table.mean(axis=1, dtype=float), table.std(axis=1, dtype=float)
     centre[0], spread[0] = 0, 1  # The first cue is the constant.
     table = ((table - centre[:, None]) / spread[:, None]).astype(np.float32)
-    loss, signs = _Loss(rounds, emphasis), np.float32([1, -1]).repeat(reasons)[:, None]
+    loss, signs = _Loss(rounds, emphasis), np.float32([1, -1]).repeat(_REASONS)[:, None]
 
     def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
         sums = flat.reshape(-1, len(names)).astype(np.float32) @ table
         value, slope = loss(log_odds(sums))
         sums[0], sums[1:] = 1, signs * (1 + sums[1:] / np.sqrt(sums[1:] ** 2 + 1)) / 2
         gradient = (sums * slope.astype(np.float32)) @ table.T
-        return value + ridge * flat @ flat, gradient.ravel() + 2 * ridge * flat
+        return value + _RIDGE * flat @ flat, gradient.ravel() + 2 * _RIDGE * flat
 
-    start = np.random.default_rng(0).normal(0, 0.05, (1 + 2 * reasons) * len(names))
+    start = np.random.default_rng(0).normal(0, 0.05, (1 + 2 * _REASONS) * len(names))
     best = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x
     weights = best.reshape(-1, len(names)) / spread
     weights[:, 0] -= weights @ centre

@@ -17,6 +17,7 @@ _MOST_PASSES = 4
 _SETTLED = 0.015
 """A pass that moves less than this share of the squares is the last."""
 _ENOUGH_CELLS = 20
+_LEAST_SAY = 0.15
 
 
 class Squares(NamedTuple):
@@ -39,10 +40,17 @@ def compete_for_squares(fine: np.ndarray, classes: np.ndarray, rules: Rules) -> 
         local = winner[::per_cell, ::per_cell]
         if len(renumber(local)[1]) < len(numbers):  # Only the cells' competition may end a class.
             winner = before
+        lead *= _say(models)[winner]
         if np.mean(winner != before) < _SETTLED:
             break
     in_bytes = has_data * (1 + lead * (254 / (finer.most + finer.pull + 0.1)))
     return Squares(relabel(winner, numbers).astype(np.int16), in_bytes.astype(np.uint8))
+
+
+def _say(models: Gaussians) -> np.ndarray:
+    """How much each class's vote counts. A rough one wins any square that merely grazes it."""
+    spread = np.sqrt(models.variance.mean(axis=1) + _RULES.doubt.noise)
+    return np.maximum(spread.min() / spread, _LEAST_SAY)
 
 
 def _cores(classes: np.ndarray) -> np.ndarray:

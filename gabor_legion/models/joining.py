@@ -72,7 +72,7 @@ def join_many(textures: Textures, goal: Goal) -> tuple[Textures, np.ndarray]:
     while len(textures) > MOST_CLASSES:
         blocks, kept = [], 0
         for first in range(0, len(textures), MOST_CLASSES):
-            block = textures.part(first, first + MOST_CLASSES)
+            block = textures[np.arange(first, min(first + MOST_CLASSES, len(textures)))]
             left, own = join(block, goal._replace(fewest=min(goal.fewest, _THINNED), most=_THINNED))
             blocks.append(kept + own)
             kept += len(left)

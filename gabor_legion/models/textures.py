@@ -63,13 +63,12 @@ class Textures:
     def __len__(self) -> int:
         return len(self.models)
 
-    def part(self, start: int, stop: int) -> Self:
-        """Some of the classes, numbered from 0, and the borders between them."""
-        rows, pairs = np.arange(len(self))[start:stop], self.borders.pairs
-        inner = (pairs[:, 0] >= start) & (pairs[:, 1] < stop)
-        borders = Borders(pairs[inner] - start, *(each[inner] for each in self.borders[1:]))
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        """Some of the classes, in ascending order and numbered from 0, with their borders."""
+        numbers = np.full(len(self), -1)
+        numbers[rows] = np.arange(len(rows))
         sums = self.models[rows], self.unevenness[rows], self.colours[rows]
-        return type(self)(self.layout, *sums, borders, self.parts)
+        return type(self)(self.layout, *sums, self.borders.joined(numbers), self.parts)
 
     def apart(self) -> Self:
         """The same classes without their borders, which mean nothing in another image."""

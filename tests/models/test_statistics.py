@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gabor_legion.models import joining
 from gabor_legion.models.colours import Histograms, colour_bins
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.gaussians import Doubt, Gaussians, whiten
@@ -82,7 +83,8 @@ def test_every_touching_pair_is_compared_with_the_smaller_class_first():
     assert Comparison.of(textures_of(classes)[1]).pairs.tolist() == [[1, 0], [1, 2], [2, 0]]
 
 
-def test_more_classes_than_one_block_are_joined_into_their_kinds():
+def test_more_classes_than_one_block_are_joined_into_their_kinds(monkeypatch):
+    monkeypatch.setattr(joining, "weigh", lambda pairs: pairs.between(pairs.distances) - 5)
     classes = blocks(20, side=16)
     kinds = np.random.default_rng(0).integers(5, size=400)
     assert classes.max() > MOST_CLASSES
