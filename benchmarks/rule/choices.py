@@ -10,14 +10,14 @@ import numpy as np
 from benchmarks.rule.lessons import Lesson
 from gabor_legion.fields.field import Field, split
 from gabor_legion.fields.survey import gather
-from gabor_legion.links.pieces import relabel
-from gabor_legion.models.textures import Textures
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple
 from gabor_legion.links.adaptation import adapt
+from gabor_legion.links.pieces import relabel
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.cues import Cues, cues_of
 from gabor_legion.models.joining import Goal, join
+from gabor_legion.models.textures import Textures
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource
 

@@ -67,7 +67,7 @@ def segment_image(task: Task, config: Config, model: ClassModel | None = None) -
     else:
         result = segment_tiles(source, config, model=model, tile_size=task.tile_size, map=task.map)
     _write_regions(task, source, result, class_names(model))
-    _write_firing(task, result.firing)
+    _write_firing(task, result.firing, result.regions.texture)
 
 
 def _write_regions(
@@ -139,9 +139,9 @@ def _write_outlines(
         )
 
 
-def _write_firing(task: Task, firing: Firing) -> None:
+def _write_firing(task: Task, firing: Firing, texture: np.ndarray) -> None:
     if "phases" in task.wanted:
-        phases.phase_sheet(firing).save(task.path("phases"), compress_level=1)
+        phases.phase_sheet(firing, texture).save(task.path("phases"), compress_level=1)
     if "snapshots" in task.wanted:
         np.savez_compressed(task.path("snapshots"), allow_pickle=False, **phases.snapshots(firing))
     if "animation" in task.wanted:

@@ -43,8 +43,11 @@ def animation(firing: Firing) -> list[Image.Image]:
     return frames
 
 
-def phase_sheet(firing: Firing) -> Image.Image:
-    """The random start and each large group as it fires, above their traces and the inhibitor's."""
+def phase_sheet(firing: Firing, texture: np.ndarray | None = None) -> Image.Image:
+    """The random start and each large group as it fires, above their traces and the inhibitor's.
+
+    With each group's `texture`, it takes its class's colour, as in the overlay.
+    """
     groups, times = _shown(firing)
     columns = max(4, times.size if times.size <= 7 else math.ceil(times.size / 2))
     pitch = (_WIDTH - 2 * _MARGIN + _GAP) // columns
@@ -62,7 +65,7 @@ def phase_sheet(firing: Firing) -> Image.Image:
         caption = f"{names[index]}, t = {times[index]:.0f}"
         draw.text((left, upper + size[1] + 5), caption, _INK, font(12))
     _draw_traces(draw, firing, groups, traces_top)
-    sheet.putpalette(_palette(groups))
+    sheet.putpalette(_palette(groups if texture is None else texture[groups]))
     return sheet
 
 
