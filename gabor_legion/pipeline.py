@@ -102,7 +102,7 @@ def _adapt_and_fire(
     # Which cell has which? Neighbours that agree are linked.
     foreign = bool(model) or len(fields) > 1
     classes, squares, pieces = assign(fields, classes, models, map, foreign=foreign)
-    classes = dissolve(classes, round(fields[0].least))
+    classes = dissolve(classes, fields[0].fewest_kept)
     links = class_links(classes, config.legion.neighbours)
 
     # Oscillators that fire together are a region.

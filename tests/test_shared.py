@@ -18,7 +18,7 @@ def mosaics(count, seed):
     for _ in range(count):
         picks = rng.permutation(len(KNOWN))[: rng.integers(2, 4)]
         names = [KNOWN[pick] for pick in picks]
-        mosaic = Mosaic(192, len(picks), seed=rng.integers(999), textures=names)
+        mosaic = Mosaic(256, len(picks), seed=rng.integers(999), textures=names)
         yield mosaic.image, picks[mosaic.classes - 1] + 1
 
 
@@ -54,7 +54,7 @@ def test_examples_name_and_number_the_classes():
 
 
 def test_a_foreign_texture_is_unknown(model):
-    mosaic = Mosaic(192, 2, textures=[KNOWN[0], PROCEDURAL[-1]])
+    mosaic = Mosaic(256, 2, textures=[KNOWN[0], PROCEDURAL[-1]])
     unknown = segment(mosaic.image, model=model).classes == len(KNOWN) + 1
     assert np.mean(unknown == (mosaic.classes == 2)) > 0.98
 

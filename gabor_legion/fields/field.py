@@ -15,6 +15,8 @@ from gabor_legion.gabor import GaborBank
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple, pool
 from gabor_legion.links.competition import Rules
+from gabor_legion.models.joining import Goal
+from gabor_legion.models.layout import Layout
 from gabor_legion.planes import checked
 from gabor_legion.result import Source, Window
 from gabor_legion.textons import Textons, make_textons, square_side
@@ -31,6 +33,8 @@ _READ = 2048
 _LEAST_SHARE = 25
 """In a tiny image, one part in this many is enough for a region."""
 _FEWEST = 6
+_SPECKS_BENEFIT = 1.0
+"""Who asks for specks expects some, so they need this much less evidence."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,21 @@ class Field:
 
     @property
     def rules(self) -> Rules:
-        return Rules.keeping(self.least)
+        rules, planes = Rules.keeping(self.least), self.gauge.levels.mixture().shape[1]
+        if self.config.links.min_area and self.least < Rules().least:
+            return rules.for_specks(Layout.of(self.config.bank, self.config.textons, planes=planes))
+        return rules
+
+    @property
+    def fewest_kept(self) -> int:
+        """A speck of just the least area may cover the middles of fewer cells."""
+        return round(self.least * (0.7 if self.rules.specks else 1))
+
+    def goal(self, parts: int | None) -> Goal:
+        """When joining ends: in a whole, or in one of so many `parts`."""
+        rules = self.rules
+        goal = Goal.of(self.config.links, rules.fineness, parts=parts)
+        return goal._replace(bar=goal.bar - _SPECKS_BENEFIT * rules.specks)
 
     def textons(self) -> Textons | None:
         """Those of the cells seen, or None if the field has no data."""

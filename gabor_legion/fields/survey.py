@@ -30,7 +30,7 @@ class _Finding(NamedTuple):
 
 def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
     """The classes of an image, which is not the `whole` if other images share its classes."""
-    goal = Goal.of(fields[0].config.links, fields[0].rules.fineness, parts=None if whole else 1)
+    goal = fields[0].goal(parts=None if whole else 1)
     if len(fields) == 1:
         found = _look(goal, fields[0])
         assert found is not None  # The gauge has refused an image without data.
@@ -42,7 +42,7 @@ def survey(fields: Sequence[Field], map: Map, *, whole: bool = True) -> Survey:
 
 def gather(fields: Sequence[Field], map: Map) -> Survey:
     """The classes that each field finds alone, numbered on, with the seams among their borders."""
-    goal = Goal.of(fields[0].config.links, fields[0].rules.fineness, parts=len(fields))
+    goal = fields[0].goal(parts=len(fields))
     classes = np.full(fields[0].grid, -1, np.int32)
     parts: list[Textures] = []
     seams, first = [], 0

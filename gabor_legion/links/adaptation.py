@@ -17,15 +17,17 @@ _OPENING_ROUNDS = 2
 """Seeds are made of blocks. These rounds bend their borders before any is judged."""
 _ROOMY = 96 * 96
 """With so many cells, one in four is enough for the opening rounds."""
+_FINE = 0.15
+"""Above this fineness, seeds are made of smaller blocks."""
 _KEPT = 0.7
 """The classes compete again when joining has left this share of them."""
 
 
 def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarray, Textures]]:
     """Each round's classes of the cells, from 0, and their textures. The last is the answer."""
-    seeds = seed_classes(
-        textons.vectors, textons.has_data, at_least=2 * goal.fewest, fine=rules.fineness > 0.15
-    )
+    telling = textons.vectors[..., ~textons.layout.blurred] if rules.specks else textons.vectors
+    fine = rules.fineness > _FINE
+    seeds = seed_classes(telling, textons.has_data, at_least=2 * goal.fewest, fine=fine)
     classes = _if_enough(_open(textons, seeds, rules), seeds, goal)
     while True:
         textures = textons.textures(classes)

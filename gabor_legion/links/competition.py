@@ -9,8 +9,11 @@ import numpy as np
 from gabor_legion.grids import blur, within_reach
 from gabor_legion.links.pieces import dissolve, relabel
 from gabor_legion.models.gaussians import Doubt, Gaussians, members
+from gabor_legion.models.layout import Layout
 from gabor_legion.result import Window
 
+_DEAF = 5
+"""With this variance added, an entry has no say."""
 _FEW = 8
 """Among more classes than this, a thin one is just a small seed, and not yet a sliver."""
 _FINEST = 0.25
@@ -32,6 +35,8 @@ class Rules(NamedTuple):
     sweeps: int = 2
     least: int = 40
     """Assemblies of fewer cells are dissolved."""
+    specks: bool = False
+    """Whether the user has asked for regions smaller than usual."""
 
     @classmethod
     def keeping(cls, least: float) -> Self:
@@ -46,6 +51,12 @@ class Rules(NamedTuple):
     def fineness(self) -> float:
         """0 for the usual rules, and 1 for the finest."""
         return math.log(Rules().smoothing / self.smoothing, 1 / _FINEST)
+
+    def for_specks(self, layout: Layout) -> Self:
+        """Wide filters hardly count, and a speck that is still shared among classes survives."""
+        noise = np.where(layout.blurred, _DEAF, self.doubt.noise)
+        doubt = self.doubt._replace(noise=noise)
+        return self._replace(doubt=doubt, least=self.least // 4, specks=True)
 
     def coarser(self, factor: int) -> Self:
         """The same rules for a grid with cells `factor` times as wide."""

@@ -19,7 +19,7 @@ class Doubt(NamedTuple):
 
     prior: float = 1000
     """The weight, in cells, of the pooled covariance in each model's own."""
-    noise: float = 0.01
+    noise: np.ndarray | float = 0.01
     """Added to every variance."""
     tails: float = 20
     """The degrees of freedom of the Student distribution, which forgives the odd texton."""

@@ -58,6 +58,14 @@ class Layout(NamedTuple):
     def size(self) -> int:
         return self.lightness + 1 + self.tints
 
+    @property
+    def blurred(self) -> np.ndarray:
+        """True for the entries of the widest filters, which see past a patch of a few cells."""
+        blurred = np.zeros(self.size, bool)
+        blurred[self.fine.stop + self.angles : self.gabor.stop] = True
+        blurred[self.spots.start + len(SPOT_SIGMAS) : self.spots.stop] = True
+        return blurred
+
     def by_filter(self, textons: np.ndarray) -> np.ndarray:
         """The Gabor entries of each row, shaped (rows, frequencies, angles)."""
         return textons[:, self.gabor].reshape(len(textons), self.frequencies, self.angles)
