@@ -19,6 +19,8 @@ _PARTS, _PART_SIDE = 24, 1024
 _GOLDEN_RATIO = 1.618034
 _SAMPLE, _FEWEST = 16_384, 512
 """How many pixels give the levels: in all, and at least from each square."""
+_GLANCE = 7
+"""One in so many of those pixels gives levels that are good enough to find the scale."""
 _TAIL = 0.002
 """The share of values at each end that may be hot or dead pixels."""
 _OTHER_UNITS = 8
@@ -50,7 +52,7 @@ class Gauge(Struct, frozen=True):
             values.append(_some_values(pixels, mask, step))
             jumps.append(_some_jumps(pixels, mask, step))
             if scale is None and limit >= 2:
-                own = _levels(values[-1], jumps[-1])
+                own = _levels(values[-1][::_GLANCE], jumps[-1][:, ::_GLANCE])
                 contrast += len(values[-1]) * _contrast_by_octave(pixels, mask, own)
         if not values:
             raise InputError("no pixel has data: all are transparent, masked or not a number.")

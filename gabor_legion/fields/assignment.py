@@ -8,6 +8,7 @@ import numpy as np
 
 from gabor_legion import legion
 from gabor_legion.fields.field import Field
+from gabor_legion.grids import interleave
 from gabor_legion.links.competition import compete, nominate
 from gabor_legion.links.pieces import class_links, relabel, renumber
 from gabor_legion.links.squares import Squares, compete_for_squares
@@ -90,6 +91,6 @@ def _pieces(field: Field, textons: Textons, classes: np.ndarray) -> Pieces:
     place = np.column_stack(np.unravel_index(one_cell, classes.shape))
     sums = [
         add_rows(each[field.own].reshape(piece.size, -1), piece)[1:]
-        for each in (textons.vectors, np.moveaxis(textons.magnitudes, 0, 2))
+        for each in (textons.vectors, interleave(list(textons.magnitudes)))
     ]
     return Pieces(place[1:] + [axis.start for axis in field.cells], np.bincount(piece)[1:], *sums)

@@ -10,9 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from gabor_legion.gabor.filter import GaborFilter
+from gabor_legion.jit import kernel
 
 _PATCH = 0.6
 """A patch is as wide as its filter's frequency over this, which leaves out under 1% of the gain."""
+_STOPBAND = 1e-3
 
 
 def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> np.ndarray:
@@ -21,19 +23,20 @@ def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> n
     `spectrum` is a plane's 2-D transform with norm="forward", and `cell` divides its sides.
     """
     samples = math.ceil(cell * min(gabor.frequency / _PATCH, 0.5))
-    rows, columns, gain = _patch(spectrum.shape, gabor, cell, samples)
-    patch = spectrum.take(rows, axis=0).take(columns, axis=1)
-    patch *= gain
-    for axis in (1, 0):
-        np.fft.ifft(patch, axis=axis, out=patch)
+    rows, columns, band, gain = _patch(spectrum.shape, gabor, cell, samples)
+    patch = np.zeros((len(rows), len(columns)), np.complex64)
+    passed = patch[band]
+    _weigh(spectrum, rows[band], columns, gain, passed)
+    np.fft.ifft(passed, axis=1, out=passed)
+    np.fft.ifft(patch, axis=0, out=patch)
     return np.abs(patch)
 
 
 @lru_cache(maxsize=256)
 def _patch(
     shape: tuple[int, int], gabor: GaborFilter, cell: int, samples: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows and columns of the spectrum around the filter's centre, and its gain there."""
+) -> tuple[np.ndarray, np.ndarray, slice, np.ndarray]:
+    """The spectrum's rows and columns around a filter, which of the rows it passes, and its gain."""
     bins, frequencies, shifts = [], [], []
     for length, centre in zip(shape, gabor.centre, strict=True):
         count = length // cell * samples
@@ -44,4 +47,17 @@ def _patch(
         # The shift moves each sample from a square's first pixel to its centre.
         shifts.append(count * np.exp(1j * np.pi * frequency * (cell / samples - 1)))
     gain = gabor.gain(frequencies[0][:, None], frequencies[1]) * np.outer(*shifts)
-    return bins[0], bins[1], gain.astype(np.complex64, copy=False)
+    peaks = np.abs(gain).max(axis=1)
+    passed = np.flatnonzero(peaks >= _STOPBAND * peaks.max())
+    band = slice(passed[0], passed[-1] + 1)
+    return bins[0], bins[1], band, gain[band].astype(np.complex64)
+
+
+@kernel
+def _weigh(
+    spectrum: np.ndarray, rows: np.ndarray, columns: np.ndarray, gain: np.ndarray, out: np.ndarray
+) -> None:
+    for y in range(rows.size):
+        line = spectrum[rows[y]]
+        for x in range(columns.size):
+            out[y, x] = line[np.uint64(columns[x])] * gain[y, x]
