@@ -96,12 +96,11 @@ def _adapt_and_fire(
     classes, textures = survey(fields, map)
     models = textures.models
     if model:
-        models, became = model.recognise(textures)
+        models, became = model.recognise(textures, fields[0].least)
         classes = relabel(classes, became)
 
     # Which cell has which? Neighbours that agree are linked.
-    foreign = bool(model) or len(fields) > 1
-    classes, squares, pieces = assign(fields, classes, models, map, foreign=foreign)
+    classes, squares, pieces = assign(fields, classes, models, map, saved=bool(model))
     classes = dissolve(classes, fields[0].fewest_kept)
     links = class_links(classes, config.legion.neighbours)
 

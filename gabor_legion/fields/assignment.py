@@ -17,6 +17,9 @@ from gabor_legion.result import Map
 from gabor_legion.textons import Textons
 from gabor_legion.windows import magnified
 
+_LOYALTY = 4
+"""A saved model fits loosely, so it must be much the likelier to take cells from a found class."""
+
 
 class Pieces(NamedTuple):
     """Sums over the cells of each assembly in a field, from which regions are described."""
@@ -36,14 +39,14 @@ class Assignment(NamedTuple):
 
 
 def assign(
-    fields: Sequence[Field], start: np.ndarray, models: Gaussians, map: Map, *, foreign: bool
+    fields: Sequence[Field], start: np.ndarray, models: Gaussians, map: Map, *, saved: bool
 ) -> Assignment:
-    """Settle the `start` classes. `foreign` models are not those that the fields found alone."""
+    """Settle the `start` classes. `saved` models come from other images."""
     classes, pieces = np.full(start.shape, -1, np.int32), []
     per_cell = fields[0].squares_per_cell
     shape = start.shape[0] * per_cell, start.shape[1] * per_cell
     squares = Squares(np.zeros(shape, np.int16), np.zeros(shape, np.uint8))
-    parts = map(partial(_assign, models, foreign), ((f, start[f.seen]) for f in fields))
+    parts = map(partial(_assign, models, saved), ((f, start[f.seen]) for f in fields))
     for field, part in zip(fields, parts, strict=True):
         if part is not None:
             classes[field.cells] = part.classes
@@ -55,13 +58,13 @@ def assign(
     )
 
 
-def _assign(models: Gaussians, foreign: bool, job: tuple[Field, np.ndarray]) -> Assignment | None:
+def _assign(models: Gaussians, saved: bool, job: tuple[Field, np.ndarray]) -> Assignment | None:
     field, start = job
-    textons, rules = field.textons(), field.rules
+    textons, rules = field.textons(), field.rules._replace(loyalty=_LOYALTY * saved)
     if textons is None:
         return None
     classes = nominate(textons.vectors, start, models, rules)
-    if foreign:
+    if saved or field.cells != field.seen:
         local, numbers = renumber(classes)
         # Models of the field's own cells follow the slow changes of a texture over the image.
         local = compete(textons.vectors, local, Gaussians.fit(textons.vectors, local), rules)

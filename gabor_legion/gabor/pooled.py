@@ -36,7 +36,7 @@ def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> n
 def _patch(
     shape: tuple[int, int], gabor: GaborFilter, cell: int, samples: int
 ) -> tuple[np.ndarray, np.ndarray, slice, np.ndarray]:
-    """The spectrum's rows and columns around a filter, which of the rows it passes, and its gain."""
+    """The spectrum's rows and columns around a filter, the rows that it passes, and its gain."""
     bins, frequencies, shifts = [], [], []
     for length, centre in zip(shape, gabor.centre, strict=True):
         count = length // cell * samples

@@ -35,6 +35,8 @@ class Rules(NamedTuple):
     sweeps: int = 2
     least: int = 40
     """Assemblies of fewer cells are dissolved."""
+    loyalty: float = 0
+    """What a cell gains by staying in its class when all models may bid."""
     specks: bool = False
     """Whether the user has asked for regions smaller than usual."""
 
@@ -98,7 +100,10 @@ def nominate(
     cells = [np.flatnonzero(home & has_data) for home in homes]
     entrants = entrants[[len(each) > 0 for each in cells]]
     claims = [_claim(each, has_data, rules.reach) for each in cells if len(each)]
-    won, _ = settle(_bids(vectors, claims, models[entrants], rules), has_data, rules)
+    offers = _bids(vectors, claims, models[entrants], rules)
+    for (box, gain), entrant in zip(offers, entrants, strict=True):
+        gain += rules.loyalty * (classes[box] == entrant)
+    won, _ = settle(offers, has_data, rules)
     return relabel(dissolve(won, rules.least, slivers=True), entrants)
 
 

@@ -22,7 +22,8 @@ from gabor_legion.models.textures import Textures
 VERSION = 1
 _STRANGE = 2.0
 """A texture is unknown if the log-odds that it differs from the likeliest class are above this."""
-
+_BLEMISH = 6
+"""A texture smaller than this many of the least regions is too little to be called unknown."""
 
 _Bin = Annotated[int, Meta(ge=0, lt=BINS)]
 _Entry = Annotated[float, Meta(ge=-1e6, le=1e6)]
@@ -65,13 +66,15 @@ class ClassModel:
         links = structs.replace(config.links, classes=None)
         return structs.replace(config, bank=self.bank, textons=self.textons, links=links)
 
-    def recognise(self, found: Textures) -> tuple[Gaussians, np.ndarray]:
+    def recognise(self, found: Textures, least: float) -> tuple[Gaussians, np.ndarray]:
         """The known models and then the strange ones, and which of them each found class is."""
         known = len(self.textures)
         both = Textures.stack([self.textures, found.apart()])
         pairs = np.stack(np.meshgrid(range(known), range(known, len(both))), axis=2)
         evidence = weigh(Comparison.of(both, pairs.reshape(-1, 2))).reshape(-1, known)
-        became, strange = evidence.argmin(axis=1), np.flatnonzero(evidence.min(axis=1) > _STRANGE)
+        sizeable = found.models.count >= _BLEMISH * least
+        strange = np.flatnonzero(sizeable & (evidence.min(axis=1) > _STRANGE))
+        became = evidence.argmin(axis=1)
         became[strange] = known + np.arange(len(strange))
         return Gaussians.stack([self.textures.models, found.models[strange]]), became
 
