@@ -24,7 +24,7 @@ def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> n
     """
     samples = math.ceil(cell * min(gabor.frequency / _PATCH, 0.5))
     rows, columns, band, gain = _patch(spectrum.shape, gabor, cell, samples)
-    patch = np.zeros((len(rows), len(columns)), np.complex64)
+    patch: np.ndarray = np.zeros((len(rows), len(columns)), np.complex64)
     passed = patch[band]
     _weigh(spectrum, rows[band], columns, gain, passed)
     np.fft.ifft(passed, axis=1, out=passed)
