@@ -16,7 +16,7 @@ PAIRS = {"a": ("weave", "sand"), "b": ("sand", "lamellae"), "c": ("lamellae", "w
 
 
 def mosaic(name):
-    return Mosaic(160, 2, seed=ord(name), textures=PAIRS[name])
+    return Mosaic(256, 2, seed=ord(name), textures=PAIRS[name])
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +66,7 @@ def test_a_shared_run_resumes_with_its_model_and_starts_over_for_other_inputs():
     assert "1 done, 2 kept" in printed and "Found" not in printed
     assert contents("out") == whole
     assert "shared among other images" in segment("in/a.png -o out --shared", code=2)
-    Image.fromarray(texture("dots")[:160, :160]).save("in/d.png")
+    Image.fromarray(texture("dots")[:256, :256]).save("in/d.png")
     assert "4 done" in segment("in -o out --shared --save classes")
     assert len(json.loads(Path("out/model.json").read_text())["classes"]) == 4
 
