@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from msgspec import Meta, Struct, structs
+from msgspec import Struct, structs
 
+from gabor_legion.config.schema import Scale
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.grids import blur, pool
 from gabor_legion.planes import Levels, as_fractions, checked
@@ -39,7 +40,7 @@ class Gauge(Struct, frozen=True):
     """How to bring an image to the standard contrast and texture size."""
 
     levels: Levels
-    scale: Annotated[float, Meta(ge=0.5, le=64)]
+    scale: Scale
     """How many pixels of the image make one pixel for the filters."""
 
     @classmethod

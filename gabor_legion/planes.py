@@ -17,7 +17,7 @@ _NO_TINT = 1e-4
 """A tint with less than this share of the variance is rounding, as in grey saved as colour."""
 _TRUST = 0.03, 0.3
 """A band's weight follows its coherence within this range."""
-_NO_DATA = np.float32(1e38)
+NO_DATA = np.float32(1e38)
 """Values from here on stand for no data, like NaN: GDAL fills gaps with the largest float32."""
 _GLARE = 10
 """Values end this many times their usual range beyond it."""
@@ -95,7 +95,7 @@ def checked(array: np.ndarray, mask: np.ndarray | None) -> Pixels:
     has_data = np.ones(pixels.shape[:2], bool) if mask is None else np.array(mask, bool)
     if np.ma.is_masked(array):
         has_data &= ~np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
-    if pixels.dtype.kind == "f" and not (finite := np.abs(pixels) < _NO_DATA).all():
+    if pixels.dtype.kind == "f" and not (finite := np.abs(pixels) < NO_DATA).all():
         has_data &= finite.all(axis=2)
     return pixels, None if has_data.all() else has_data
 

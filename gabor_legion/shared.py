@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from gabor_legion.config import Config, Settings, load_config
+from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
 from gabor_legion.fields import survey as surveys
 from gabor_legion.fields.field import Field
 from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import largest_first
 from gabor_legion.models import ClassModel
-from gabor_legion.models.joining import MOST_CLASSES, Goal, join_many
+from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.textures import Textures
 from gabor_legion.planes import checked
 from gabor_legion.result import ArraySource, Map, Source

@@ -12,7 +12,7 @@ from gabor_legion.fields.field import Field, split
 from gabor_legion.fields.survey import gather
 from gabor_legion.gauge import Gauge
 from gabor_legion.grids import pad_to_multiple
-from gabor_legion.links.adaptation import adapt
+from gabor_legion.links.adaptation import KEPT, adapt
 from gabor_legion.links.pieces import relabel
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.cues import Cues, cues_of
@@ -70,7 +70,7 @@ def _in_parts(whole: Field, goal: Goal, lesson: Lesson) -> Iterator[tuple[np.nda
     textures = textures.apart() if lesson.as_folder else textures
     while True:
         yield classes, textures
-        joined, became = join(textures, goal, pause_at=int(0.7 * len(textures)))
+        joined, became = join(textures, goal, pause_at=int(KEPT * len(textures)))
         if len(joined) == len(textures):
             return
         classes, textures = relabel(classes, became), joined

@@ -10,6 +10,7 @@ NYQUIST = 0.5
 LOWEST_FREQUENCY = 1 / 500
 WIDEST_SIGMA = 500
 MOST_FILTERS = 1024
+MOST_CLASSES = 256
 
 HALF_HEIGHT = math.sqrt(math.log(2) / 2)
 """A Gaussian envelope's spectrum falls to half at HALF_HEIGHT / (pi sigma) from its centre."""
@@ -21,6 +22,7 @@ Frequency = Annotated[float, Meta(ge=LOWEST_FREQUENCY, le=NYQUIST)]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 Angles = Annotated[tuple[Degrees, ...], Meta(min_length=1, max_length=180)]
 Sigma = Annotated[float, Meta(ge=0.3, le=WIDEST_SIGMA)]
+Scale = Annotated[float, Meta(ge=0.5, le=64)]
 Positive = Annotated[float, Meta(gt=0, le=256)]
 Share = Annotated[float, Meta(gt=0, lt=1)]
 
@@ -63,7 +65,7 @@ class TextonsConfig(Struct, frozen=True, kw_only=True):
     m: Annotated[int, Meta(ge=1)] | None = None
     cell: Annotated[int, Meta(ge=1, le=64)] = 4
     pooling: Annotated[float, Meta(ge=0, le=256)] = 0.0
-    scale: Annotated[float, Meta(ge=0.5, le=64)] | None = None
+    scale: Scale | None = None
     orientation: Literal["keep", "ignore"] = "keep"
 
 
@@ -71,7 +73,7 @@ class LinksConfig(Struct, frozen=True, kw_only=True):
     """Which neighbouring oscillators excite one another."""
 
     method: Literal["adaptive", "angle"] = "adaptive"
-    classes: Annotated[int, Meta(ge=1, le=256)] | None = None
+    classes: Annotated[int, Meta(ge=1, le=MOST_CLASSES)] | None = None
     detail: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_area: Annotated[int, Meta(ge=1)] | None = None
     threshold: Share | None = None

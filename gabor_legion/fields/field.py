@@ -100,8 +100,9 @@ class Field:
 
     @property
     def rules(self) -> Rules:
-        rules, planes = Rules.keeping(self.least), self.gauge.levels.mixture().shape[1]
+        rules = Rules.keeping(self.least)
         if self.config.links.min_area and self.least < Rules().least:
+            planes = self.gauge.levels.mixture().shape[1]
             return rules.for_specks(Layout.of(self.config.bank, self.config.textons, planes=planes))
         return rules
 

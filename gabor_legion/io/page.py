@@ -9,12 +9,11 @@ import numpy as np
 
 from gabor_legion.errors import InputError
 from gabor_legion.io.calibration import Georeference, PixelSize
+from gabor_legion.planes import NO_DATA
 from gabor_legion.result import Pixels, Window
 
 MAX_DECODED_PIXELS = 500_000_000
 MAX_DECODED_BYTES = 4 * 2**30
-HUGE = 1e38
-"""Map programs mark no data with the lowest float, often without saying so in a tag."""
 
 # For each EXIF orientation, the steps from stored to upright: (flip rows, flip columns, transpose).
 _TURNS = {
@@ -93,7 +92,7 @@ class Page:
         pixels = self._upright(pixels)
         masks: list[Any] = [
             None if valid is None else self._upright(valid),
-            in_all_bands(abs(pixels) < np.float32(HUGE)) if pixels.dtype.kind == "f" else None,
+            in_all_bands(abs(pixels) < NO_DATA) if pixels.dtype.kind == "f" else None,
             self._inside_margins(window),
             self._user_mask(window),
         ]

@@ -9,7 +9,8 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, imread
 
 from gabor_legion.io.arrays import RawRaster
-from gabor_legion.io.page import HUGE, damaged, in_all_bands, intersect
+from gabor_legion.io.page import damaged, in_all_bands, intersect
+from gabor_legion.planes import NO_DATA
 from gabor_legion.result import Pixels, Window
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
@@ -166,8 +167,8 @@ def _alpha_band(path: Path, header: TiffPage, plane: Plane) -> int | None:
 
 def _has_data(header: TiffPage, values: np.ndarray) -> np.ndarray | None:
     text = header.tags.valueof("GDAL_NODATA")
-    if not text or abs(marker := float(text.replace(",", "."))) >= HUGE:  # The page masks those.
-        return None
+    if not text or abs(marker := float(text.replace(",", "."))) >= float(NO_DATA):
+        return None  # The page masks such huge values.
     # Black or white in one band is a colour; any other marker spoils the pixel.
     return ~in_all_bands(values == marker) if marker in (0, 255) else in_all_bands(values != marker)
 

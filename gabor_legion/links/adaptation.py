@@ -19,7 +19,7 @@ _ROOMY = 96 * 96
 """With so many cells, one in four is enough for the opening rounds."""
 _FINE = 0.15
 """Above this fineness, seeds are made of smaller blocks."""
-_KEPT = 0.7
+KEPT = 0.7
 """The classes compete again when joining has left this share of them."""
 
 
@@ -32,7 +32,7 @@ def adapt(textons: Textons, goal: Goal, rules: Rules) -> Iterator[tuple[np.ndarr
     while True:
         textures = textons.textures(classes)
         yield classes, textures
-        joined, became = join(textures, goal, pause_at=int(_KEPT * len(textures)))
+        joined, became = join(textures, goal, pause_at=int(KEPT * len(textures)))
         if len(joined) == len(textures):
             return
         classes = relabel(classes, became)

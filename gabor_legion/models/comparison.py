@@ -102,5 +102,7 @@ def _likest(distances: np.ndarray, textures: Textures) -> np.ndarray:
     distances = distances + np.diag(np.full(len(distances), np.inf, np.float32))
     distances[one, other] = distances[other, one] = np.inf
     chosen = np.zeros(distances.shape, bool)
-    np.put_along_axis(chosen, np.argpartition(distances, 1, axis=1)[:, :_NEAREST], True, axis=1)
+    np.put_along_axis(
+        chosen, np.argpartition(distances, _NEAREST - 1, axis=1)[:, :_NEAREST], True, axis=1
+    )
     return np.argwhere(np.triu(chosen | chosen.T) & np.isfinite(distances))

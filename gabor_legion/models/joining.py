@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gabor_legion.config import LinksConfig
+from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.evidence import weigh
 from gabor_legion.models.textures import Textures
 
-MOST_CLASSES = 256
 _THINNED = 3 * MOST_CLASSES // 4
 _CLEAR = 1.0
 """Joins whose evidence is this far below the bar are safe to make side by side."""

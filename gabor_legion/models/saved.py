@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from gabor_legion.config import BankConfig, Config, TextonsConfig
+from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
 from gabor_legion.gauge import Gauge
 from gabor_legion.models.borders import Borders
@@ -15,7 +16,6 @@ from gabor_legion.models.colours import BINS
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.evidence import weigh
 from gabor_legion.models.gaussians import Gaussians
-from gabor_legion.models.joining import MOST_CLASSES
 from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
 

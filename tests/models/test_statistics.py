@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.models import joining
 from gabor_legion.models.colours import Histograms, colour_bins
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.gaussians import Doubt, Gaussians, whiten
-from gabor_legion.models.joining import MOST_CLASSES, Goal, join_many
+from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
 
