@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import Case, labelled_sets
 from gabor_legion import load_config, read_image
-from gabor_legion.grids import enlarge
+from gabor_legion.arrays.grids import enlarge
 
 
 def _by_distance(pairs):

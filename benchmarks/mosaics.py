@@ -14,8 +14,8 @@ import tifffile
 from scipy.spatial import Delaunay
 
 from benchmarks.textures import PROCEDURAL, texture
-from gabor_legion.result import Window
-from gabor_legion.windows import windows
+from gabor_legion.arrays.sources import Window
+from gabor_legion.arrays.windows import windows
 
 TILE = 512
 

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gabor_legion.classes.model import ClassModel as ClassModel
     from gabor_legion.config import Config as Config
     from gabor_legion.config import load_config as load_config
     from gabor_legion.errors import GaborLegionError as GaborLegionError
     from gabor_legion.gabor import GaborBank as GaborBank
     from gabor_legion.io.images import read_image as read_image
-    from gabor_legion.models import ClassModel as ClassModel
     from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
     from gabor_legion.pipeline import segment as segment
     from gabor_legion.result import Segmentation as Segmentation
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Public names load on first use, so that `--help` does not wait for numba.
 _HOMES = {
-    "ClassModel": "models",
+    "ClassModel": "classes.model",
     "Config": "config",
     "GaborBank": "gabor",
     "GaborLegionError": "errors",

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabor_legion import legion
+from gabor_legion.arrays.sources import ArraySource, Map, Source, Window, checked
+from gabor_legion.arrays.windows import windows
+from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config, Settings, load_config
 from gabor_legion.description import describe
 from gabor_legion.errors import InputError, UsageError
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.fields.assignment import assign
 from gabor_legion.fields.field import Field
 from gabor_legion.fields.survey import survey
-from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import class_links, dissolve, largest_first, relabel
-from gabor_legion.models import ClassModel
 from gabor_legion.placement import Placement
-from gabor_legion.planes import checked
-from gabor_legion.result import ArraySource, Map, Regions, Segmentation, Source, Window
-from gabor_legion.windows import windows
+from gabor_legion.result import Regions, Segmentation
 
 
 def segment(
@@ -36,7 +36,7 @@ def segment(
     config = load_config(config)
     source = ArraySource(*checked(array, mask))
     if config.links.method == "angle":
-        from gabor_legion.paper import segment_by_angle
+        from gabor_legion.legion.paper import segment_by_angle
 
         if model:
             raise UsageError("a model needs links.method adaptive: the angle link has no classes.")
@@ -88,7 +88,7 @@ def _adapt_and_fire(
     source: Source, config: Config, model: ClassModel | None, map: Map, tile_size: int | None
 ) -> TiledSegmentation:
     config = model.adjust(config) if model else config
-    gauge = Gauge.of(source, model.gauge.scale if model else config.textons.scale)
+    gauge = Normalisation.of(source, model.gauge.scale if model else config.textons.scale)
     gauge = model.gauge.for_image(gauge) if model else gauge
     fields = Field.cover(source, gauge, config, keep=tile_size is None)
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gabor_legion.grids import enlarge
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.grids import enlarge
+from gabor_legion.arrays.jit import kernel
+from gabor_legion.arrays.sources import Source, Window, checked
+from gabor_legion.arrays.windows import grow, magnified, within
 from gabor_legion.links.squares import Squares
-from gabor_legion.planes import checked
-from gabor_legion.result import Source, Window
-from gabor_legion.windows import grow, magnified, within
 
 _HALO = 10
 """A window is placed with this many cells around it, which is further than a border moves."""

@@ -2,45 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Window
+
 if TYPE_CHECKING:
     from gabor_legion.legion import Firing
-
-Window = tuple[slice, slice]
-Pixels = tuple[np.ndarray, np.ndarray | None]
-"""Values, and where they are data; None is everywhere."""
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""Like the built-in `map`, but free to work on other cores or machines."""
-
-
-class Source(Protocol):
-    """An image that can be read in parts."""
-
-    @property
-    def shape(self) -> tuple[int, int]: ...
-
-    def read(self, window: Window) -> Pixels: ...
-
-
-@dataclass(frozen=True)
-class ArraySource:
-    """An image that is all in memory."""
-
-    pixels: np.ndarray
-    mask: np.ndarray | None = None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.pixels.shape[0], self.pixels.shape[1]
-
-    def read(self, window: Window) -> Pixels:
-        return self.pixels[window], None if self.mask is None else self.mask[window]
 
 
 @dataclass(frozen=True)

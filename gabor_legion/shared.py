@@ -4,18 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from gabor_legion.arrays.sources import ArraySource, Map, Source, checked
+from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config, Settings, load_config
 from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.fields import survey as surveys
 from gabor_legion.fields.field import Field
-from gabor_legion.gauge import Gauge
 from gabor_legion.links.pieces import largest_first
-from gabor_legion.models import ClassModel
 from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.textures import Textures
-from gabor_legion.planes import checked
-from gabor_legion.result import ArraySource, Map, Source
 
 _RARE = 0.0025
 """A texture with less than this share of all images is a blemish, and gets no class."""
@@ -24,7 +23,9 @@ _RARE = 0.0025
 def find_classes(images: Iterable[np.ndarray], config: Settings = None) -> ClassModel:
     """The textures that the images have among them. Pass the model to `segment`."""
     config, sources = load_config(config), _sources(images)
-    common = Gauge.common([Gauge.of(source, config.textons.scale) for source in sources])
+    common = Normalisation.common(
+        [Normalisation.of(source, config.textons.scale) for source in sources]
+    )
     return fit_model([survey(source, config, common) for source in sources], config, common)
 
 
@@ -36,13 +37,15 @@ def learn_classes(
     return model_from_examples(sources, load_config(config))
 
 
-def survey(source: Source, config: Config, common: Gauge, *, map: Map = map) -> Textures:
+def survey(source: Source, config: Config, common: Normalisation, *, map: Map = map) -> Textures:
     """The classes of one image, measured by the gauge of all."""
-    fields = Field.cover(source, common.for_image(Gauge.of(source, config.textons.scale)), config)
+    fields = Field.cover(
+        source, common.for_image(Normalisation.of(source, config.textons.scale)), config
+    )
     return surveys.survey(fields, map, whole=False).textures.apart()
 
 
-def fit_model(found: Sequence[Textures], config: Config, common: Gauge) -> ClassModel:
+def fit_model(found: Sequence[Textures], config: Config, common: Normalisation) -> ClassModel:
     """Join the images' classes, whatever their order. The commonest class comes first."""
     ordered = sorted(found, key=lambda each: each.models.mean.tobytes())
     textures = join_many(Textures.stack(ordered), Goal.of(config.links))[0]
@@ -61,8 +64,8 @@ def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config
             f"there are examples of {len(examples)} classes. Give 1 to {MOST_CLASSES}."
         )
     patches = [(k, patch) for k, each in enumerate(examples.values()) for patch in each]
-    gauges = [Gauge.of(patch, config.textons.scale) for _, patch in patches]
-    common = Gauge.common(gauges)
+    gauges = [Normalisation.of(patch, config.textons.scale) for _, patch in patches]
+    common = Normalisation.common(gauges)
     parts, owners = [], []
     for (owner, patch), own in zip(patches, gauges, strict=True):
         for field in Field.cover(patch, common.for_image(own), config):

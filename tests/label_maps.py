@@ -4,10 +4,10 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import label
 
+from gabor_legion.arrays.windows import windows
 from gabor_legion.measure.regions import Tally
 from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Regions
-from gabor_legion.windows import windows
 
 
 def blobs(seed, shape=(60, 80), smooth=2.0):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from gabor_legion.grids import blur, enlarge, pool, within_reach
+from gabor_legion.arrays.grids import blur, enlarge, pool, within_reach
 
 
 @pytest.mark.parametrize(("shape", "sigma"), [((40, 31), 2), ((1, 9), 0.8), ((5, 3), 6)])

@@ -6,7 +6,7 @@ import pytest
 
 PROGRAM = """
 import logging
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.jit import kernel
 
 logging.basicConfig(level=logging.INFO)
 

@@ -8,9 +8,9 @@ from benchmarks.figures import five_regions
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import photograph, texture
 from gabor_legion import GaborLegionError, load_config, segment
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.measure.score import score
 from gabor_legion.pipeline import segment_tiles
-from gabor_legion.result import ArraySource
 
 
 def settings(*changes, preset=None):

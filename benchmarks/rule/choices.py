@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.rule.lessons import Lesson
+from gabor_legion.arrays.grids import pad_to_multiple
+from gabor_legion.arrays.sources import ArraySource, checked
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.fields.field import Field, split
 from gabor_legion.fields.survey import gather
-from gabor_legion.gauge import Gauge
-from gabor_legion.grids import pad_to_multiple
 from gabor_legion.links.adaptation import KEPT, adapt
 from gabor_legion.links.pieces import relabel
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.cues import Cues, cues_of
 from gabor_legion.models.joining import Goal, join
 from gabor_legion.models.textures import Textures
-from gabor_legion.planes import checked
-from gabor_legion.result import ArraySource
 
 
 class Choices(NamedTuple):
@@ -39,7 +38,7 @@ class Choices(NamedTuple):
 def choices(lesson: Lesson) -> list[Choices]:
     """The rule itself leads the way, so that it learns from the states that it gets into."""
     source = ArraySource(*checked(lesson.image, None))
-    whole = Field(source, Gauge.of(source, None), lesson.config, np.s_[:, :])
+    whole = Field(source, Normalisation.of(source, None), lesson.config, np.s_[:, :])
     middles = np.s_[whole.step // 2 :: whole.step]
     truth = pad_to_multiple(lesson.truth, whole.step)[middles, middles]
     names, truth = np.unique(truth, return_inverse=True)

@@ -13,12 +13,12 @@ from gabor_legion.batch.names import plain_names, without_suffix
 from gabor_legion.batch.record import checksum
 from gabor_legion.batch.run import Batch
 from gabor_legion.batch.search import absolute, find_files
+from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.errors import InputError, UsageError
-from gabor_legion.gauge import Gauge
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.io.images import open_image
 from gabor_legion.io.page import Page
-from gabor_legion.models import ClassModel
 from gabor_legion.models.textures import Textures
 from gabor_legion.shared import fit_model, model_from_examples, survey
 
@@ -137,7 +137,7 @@ class Classes:
         gauges = batch.each(partial(_gauge, self.config), "Levels")
         if not gauges:
             return None
-        gauge = Gauge.common(gauges)
+        gauge = Normalisation.common(gauges)
         surveys = batch.each(partial(_survey, self.config, gauge), "Textures")
         if not surveys:
             return None
@@ -146,9 +146,9 @@ class Classes:
         return model
 
 
-def _gauge(config: Config, task: Task) -> Gauge:
-    return Gauge.of(task.source(), config.textons.scale)
+def _gauge(config: Config, task: Task) -> Normalisation:
+    return Normalisation.of(task.source(), config.textons.scale)
 
 
-def _survey(config: Config, gauge: Gauge, task: Task) -> Textures:
+def _survey(config: Config, gauge: Normalisation, task: Task) -> Textures:
     return survey(task.source(), config, gauge, map=task.map)

@@ -8,6 +8,8 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
+from gabor_legion.arrays.sources import Window
+from gabor_legion.arrays.windows import grow, windows
 from gabor_legion.batch import Job, Output, Task
 from gabor_legion.config import Config
 from gabor_legion.gabor import GaborBank
@@ -15,8 +17,6 @@ from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.io.page import Page
 from gabor_legion.io.writing import StackWriter
 from gabor_legion.report.sheets import Thumbnails, contact_sheet
-from gabor_legion.result import Window
-from gabor_legion.windows import grow, windows
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gabor_legion.arrays.sources import ArraySource, Map, Source
 from gabor_legion.config import Config
 from gabor_legion.io.page import Page
-from gabor_legion.result import ArraySource, Map, Source
 
 
 @dataclass(frozen=True, slots=True)

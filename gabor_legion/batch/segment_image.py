@@ -9,9 +9,12 @@ import msgspec
 import numpy as np
 from PIL import Image
 
+from gabor_legion.arrays.sources import Source
+from gabor_legion.arrays.windows import windows
 from gabor_legion.batch.job import Output, Task
 from gabor_legion.batch.progress import progress
 from gabor_legion.batch.record import STATE
+from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.io.geojson import write_geojson
 from gabor_legion.io.writing import LabelWriter, fits_png
@@ -19,14 +22,12 @@ from gabor_legion.legion import Firing
 from gabor_legion.measure.outlines import Outlines
 from gabor_legion.measure.regions import Measurements, Tally
 from gabor_legion.measure.summary import summarise
-from gabor_legion.models import ClassModel
 from gabor_legion.pipeline import TiledSegmentation, segment, segment_tiles
 from gabor_legion.report import phases
 from gabor_legion.report.card import draw_card
 from gabor_legion.report.overlay import LARGEST_SIDE, Preview
 from gabor_legion.report.palette import colours
-from gabor_legion.result import Segmentation, Source
-from gabor_legion.windows import windows
+from gabor_legion.result import Segmentation
 
 log = logging.getLogger(__name__)
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gabor_legion import legion
+from gabor_legion.arrays.grids import interleave
+from gabor_legion.arrays.sources import Map
+from gabor_legion.arrays.windows import magnified
+from gabor_legion.features.textons import Textons
 from gabor_legion.fields.field import Field
-from gabor_legion.grids import interleave
 from gabor_legion.links.competition import compete, nominate
 from gabor_legion.links.pieces import class_links, relabel, renumber
 from gabor_legion.links.squares import Squares, compete_for_squares
 from gabor_legion.models.gaussians import Gaussians, add_rows
-from gabor_legion.result import Map
-from gabor_legion.textons import Textons
-from gabor_legion.windows import magnified
 
 _LOYALTY = 4
 """A saved model fits loosely, so it must be much the likelier to take cells from a found class."""

@@ -10,17 +10,16 @@ import numpy as np
 from msgspec import structs
 from PIL import Image
 
+from gabor_legion.arrays.grids import pad_to_multiple, pool
+from gabor_legion.arrays.sources import Source, Window, checked
+from gabor_legion.arrays.windows import grow, magnified, windows, within
 from gabor_legion.config import BankConfig, Config
+from gabor_legion.features.layout import Layout
+from gabor_legion.features.normalisation import Normalisation
+from gabor_legion.features.textons import Textons, make_textons, square_side
 from gabor_legion.gabor import GaborBank
-from gabor_legion.gauge import Gauge
-from gabor_legion.grids import pad_to_multiple, pool
 from gabor_legion.links.competition import Rules
 from gabor_legion.models.joining import Goal
-from gabor_legion.models.layout import Layout
-from gabor_legion.planes import checked
-from gabor_legion.result import Source, Window
-from gabor_legion.textons import Textons, make_textons, square_side
-from gabor_legion.windows import grow, magnified, windows, within
 
 SIDE = 136
 """The most cells along a field's side, unless the whole image is hardly longer."""
@@ -42,7 +41,7 @@ class Field:
     """A window of an image's grid of cells."""
 
     source: Source
-    gauge: Gauge
+    gauge: Normalisation
     config: Config
     cells: Window
     keeps: bool = False
@@ -50,7 +49,7 @@ class Field:
 
     @classmethod
     def cover(
-        cls, source: Source, gauge: Gauge, config: Config, *, keep: bool = False
+        cls, source: Source, gauge: Normalisation, config: Config, *, keep: bool = False
     ) -> list[Self]:
         """Fields of about equal size, in row-major order."""
         rows, columns = (

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Map
 from gabor_legion.fields.field import Field
 from gabor_legion.links.adaptation import adapt
 from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.models.borders import SIDES, Borders
 from gabor_legion.models.joining import Goal, join_many
 from gabor_legion.models.textures import Textures
-from gabor_legion.result import Map
 
 
 class Survey(NamedTuple):

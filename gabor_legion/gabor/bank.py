@@ -7,9 +7,9 @@ from typing import Self
 import msgspec
 import numpy as np
 
+from gabor_legion.arrays.sources import checked
 from gabor_legion.config import BankConfig, load_config
 from gabor_legion.gabor.filter import GaborFilter
-from gabor_legion.planes import checked
 
 
 class GaborBank:

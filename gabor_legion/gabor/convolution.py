@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.gabor.filter import GaborFilter
 from gabor_legion.gabor.strips import LANES, Plan, get, plan, put, transform, transpose_into, zeros
-from gabor_legion.jit import kernel
 
 STOPBAND = 5e-4
 """Gains under this share of the peak count as zero."""

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.gabor.filter import GaborFilter
-from gabor_legion.jit import kernel
 
 _PATCH = 0.6
 """A patch is as wide as its filter's frequency over this, which leaves out under 1% of the gain."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.jit import kernel
 
 LANES = 32
 

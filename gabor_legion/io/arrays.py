@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Pixels, Window
 from gabor_legion.errors import InputError
 from gabor_legion.io.page import Page, damaged
-from gabor_legion.result import Pixels, Window
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _PNM_HEADER = re.compile(rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s")

@@ -7,10 +7,9 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from gabor_legion.arrays.sources import NO_DATA, Pixels, Window
 from gabor_legion.errors import InputError
 from gabor_legion.io.calibration import Georeference, PixelSize
-from gabor_legion.planes import NO_DATA
-from gabor_legion.result import Pixels, Window
 
 MAX_DECODED_PIXELS = 500_000_000
 MAX_DECODED_BYTES = 4 * 2**30

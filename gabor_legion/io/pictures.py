@@ -9,8 +9,8 @@ import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
+from gabor_legion.arrays.sources import Pixels, Window
 from gabor_legion.io.page import Page
-from gabor_legion.result import Pixels, Window
 
 _PNG_DEPTH_AT = 24
 _PLAIN_MODES = {"1", "L", "LA", "I", "I;16", "F", "RGB", "RGBA"}

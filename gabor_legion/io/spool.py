@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gabor_legion.result import Window
+from gabor_legion.arrays.sources import Window
 
 
 class Spool:

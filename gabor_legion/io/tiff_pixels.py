@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, imread
 
+from gabor_legion.arrays.sources import NO_DATA, Pixels, Window
 from gabor_legion.io.arrays import RawRaster
 from gabor_legion.io.page import damaged, in_all_bands, intersect
-from gabor_legion.planes import NO_DATA
-from gabor_legion.result import Pixels, Window
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _ALPHA_SAMPLE = 256

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Pixels, Window
 from gabor_legion.io.arrays import RawRaster
 from gabor_legion.io.page import Page, Raster
-from gabor_legion.result import Pixels, Window
 
 _BAND_BYTES = 2**24
 

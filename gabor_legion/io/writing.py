@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 from tifffile import DATATYPE, TiffWriter, imwrite
 
+from gabor_legion.arrays.sources import Window
 from gabor_legion.io.calibration import METRES, MICROMETRE
 from gabor_legion.io.page import Page
 from gabor_legion.io.spool import Spool
 from gabor_legion.io.tiff_metadata import SOFTWARE
-from gabor_legion.result import Window
 
 MAX_PNG_LABEL = 2**16 - 1
 MAX_PNG_PIXELS = 2**26

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.config import LegionConfig
-from gabor_legion.jit import kernel
 from gabor_legion.legion.network import Links, on_cubic, quorum
 
 NOISE_POOL = 1 << 16

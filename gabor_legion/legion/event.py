@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.config import LegionConfig
-from gabor_legion.jit import kernel
 from gabor_legion.legion.firing import Firing, read_groups, watch
 from gabor_legion.legion.network import Links
 from gabor_legion.legion.records import Cycle, JumpRecord

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gabor_legion.grids import enlarge
+from gabor_legion.arrays.grids import enlarge
+from gabor_legion.features.textons import Textons
 from gabor_legion.links.competition import Rules, compete
 from gabor_legion.links.pieces import relabel, renumber
 from gabor_legion.links.seeds import seed_classes
 from gabor_legion.models.gaussians import Gaussians
 from gabor_legion.models.joining import Goal, join
 from gabor_legion.models.textures import Textures
-from gabor_legion.textons import Textons
 
 _OPENING_ROUNDS = 2
 """Seeds are made of blocks. These rounds bend their borders before any is judged."""

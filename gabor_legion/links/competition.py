@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gabor_legion.grids import blur, within_reach
+from gabor_legion.arrays.grids import blur, within_reach
+from gabor_legion.arrays.sources import Window
+from gabor_legion.features.layout import Layout
 from gabor_legion.links.pieces import dissolve, relabel
 from gabor_legion.models.gaussians import Doubt, Gaussians, members
-from gabor_legion.models.layout import Layout
-from gabor_legion.result import Window
 
 _DEAF = 5
 """With this variance added, an entry has no say."""

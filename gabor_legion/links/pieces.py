@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 
 from gabor_legion import legion
-from gabor_legion.grids import within_reach
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.grids import within_reach
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.legion.network import pairs
 
 Cells = tuple[np.ndarray, np.ndarray]

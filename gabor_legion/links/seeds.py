@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gabor_legion.grids import blur, enlarge, pad_to_multiple, pool
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.grids import blur, enlarge, pad_to_multiple, pool
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.models.gaussians import whiten
 
 SEEDS = 40

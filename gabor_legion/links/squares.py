@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabor_legion.grids import enlarge
+from gabor_legion.arrays.grids import enlarge
 from gabor_legion.links.competition import Rules, bids, settle
 from gabor_legion.links.pieces import near_border, relabel, renumber
 from gabor_legion.models.gaussians import Doubt, Gaussians

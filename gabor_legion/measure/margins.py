@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabor_legion.result import Window
+from gabor_legion.arrays.sources import Window
 
 OUTSIDE = -1
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Window
 from gabor_legion.measure.margins import OUTSIDE, Margins
-from gabor_legion.result import Window
 
 Ring = np.ndarray
 """Corners shaped (n, 2) as x and y, the first repeated at the end."""

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
+from gabor_legion.arrays.sources import Window
 from gabor_legion.measure.margins import OUTSIDE, Margins
-from gabor_legion.result import Regions, Window
+from gabor_legion.result import Regions
 
 REGION_COLUMNS = (
     "label",

@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
+from gabor_legion.arrays.sources import Source
 from gabor_legion.gabor import GaborBank
 from gabor_legion.measure.levels import stretched, usual_range, visible
-from gabor_legion.result import Source
 
 _WAVELENGTHS = np.array([3, 6, 12, 24])
 _ORIENTATIONS = 6

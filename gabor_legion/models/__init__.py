@@ -1,5 +1,1 @@
-"""A texture's statistics, the evidence that two differ, and joining them."""
-
-from gabor_legion.models.saved import ClassModel
-
-__all__ = ["ClassModel"]
+"""The statistics of textures, and the evidence that two differ."""

@@ -6,7 +6,7 @@ level below which a difference means nothing.
 
 import numpy as np
 
-from gabor_legion.models.colours import Histograms
+from gabor_legion.features.histograms import Histograms
 from gabor_legion.models.comparison import Comparison
 
 Cues = dict[str, np.ndarray]

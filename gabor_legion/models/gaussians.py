@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.jit import kernel
 
 _AMPLE = 1500
 """A covariance is taken from at most this many cells."""

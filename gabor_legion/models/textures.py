@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from gabor_legion.features.histograms import count_colours
+from gabor_legion.features.layout import Layout
 from gabor_legion.models.borders import Borders
-from gabor_legion.models.colours import count_colours
 from gabor_legion.models.gaussians import Gaussians, add_rows
-from gabor_legion.models.layout import Layout
 
 _BLOCK = 4
 

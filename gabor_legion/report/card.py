@@ -7,10 +7,10 @@ style sheet knows these proportions, but not the size.
 import numpy as np
 from PIL import Image, ImageOps
 
+from gabor_legion.arrays.sources import Source
 from gabor_legion.measure.levels import visible
 from gabor_legion.measure.regions import Measurements
 from gabor_legion.report.overlay import Preview
-from gabor_legion.result import Source
 
 _PANEL_SIDES = 256, 512
 _PATCHES_PER_PANEL = 4

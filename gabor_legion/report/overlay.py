@@ -6,9 +6,10 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
+from gabor_legion.arrays.sources import Window
 from gabor_legion.measure.levels import stretched, usual_range, visible
 from gabor_legion.report.palette import colours
-from gabor_legion.result import Regions, Window
+from gabor_legion.result import Regions
 
 LARGEST_SIDE = 4096
 _TINT = 0.38

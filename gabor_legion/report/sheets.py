@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gabor_legion.result import Window
+from gabor_legion.arrays.sources import Window
 
 PANEL = 176
 """The longer side of a panel, in pixels."""

@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageFilter
 
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.cli import main
 from gabor_legion.io.measurements import write_images, write_regions
 from gabor_legion.measure.summary import summarise
-from gabor_legion.result import ArraySource
 from tests.label_maps import measure
 
 HEADER = "id;value\r\n"

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gabor_legion import GaborBank
+from gabor_legion.arrays.grids import pool
 from gabor_legion.gabor.pooled import sampled_magnitudes
-from gabor_legion.grids import pool
 
 
 @pytest.mark.parametrize("frequency", [0.28, 0.14, 0.05])

@@ -6,10 +6,10 @@ import pytest
 import shapely
 from shapely.geometry import shape
 
+from gabor_legion.arrays.windows import windows
 from gabor_legion.io.geojson import write_geojson
 from gabor_legion.measure.outlines import Outlines
 from gabor_legion.report.palette import colours
-from gabor_legion.windows import windows
 from tests.label_maps import blobs, measure
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import tifffile
 
+from gabor_legion.arrays.windows import windows as squares
 from gabor_legion.io.calibration import PixelSize
 from gabor_legion.io.images import open_image
 from gabor_legion.io.writing import LabelWriter, StackWriter
 from gabor_legion.report.palette import colours
-from gabor_legion.windows import windows as squares
 from tests.image_files import UTM_33_NORTH
 
 SHAPE = 600, 530

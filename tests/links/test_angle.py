@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gabor_legion.legion import assemblies
-from gabor_legion.links.angle import angle_links, similarity
+from gabor_legion.legion.angle import angle_links, similarity
 
 
 def test_similarity_is_the_cosine_of_the_angle_whatever_the_common_phase():

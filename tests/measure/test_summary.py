@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 
 from gabor_legion import GaborBank
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.measure.summary import summarise
-from gabor_legion.result import ArraySource
 
 NOISE = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), 1)
 TEXTURE = 0.5 + 0.4 * NOISE / np.abs(NOISE).max()

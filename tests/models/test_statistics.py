@@ -3,12 +3,12 @@ import pytest
 from scipy import stats
 
 from gabor_legion.config.schema import MOST_CLASSES
+from gabor_legion.features.histograms import Histograms, colour_bins
+from gabor_legion.features.layout import Layout
 from gabor_legion.models import joining
-from gabor_legion.models.colours import Histograms, colour_bins
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.gaussians import Doubt, Gaussians, whiten
 from gabor_legion.models.joining import Goal, join_many
-from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
 
 LAYOUT = Layout(frequencies=2, angles=2, tints=0)

@@ -4,9 +4,9 @@ from scipy.ndimage import gaussian_filter, uniform_filter1d
 
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import PROCEDURAL
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.measure.summary import summarise
 from gabor_legion.outliers.images import find_odd
-from gabor_legion.result import ArraySource
 
 NOISE = np.random.default_rng(0).normal(size=(128, 128))
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.report.card import draw_card, patch_places
-from gabor_legion.result import ArraySource
 from tests.label_maps import measure, preview_of
 
 

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.report.card import draw_card
 from gabor_legion.report.html import Entry, write_report
-from gabor_legion.result import ArraySource
 from tests.label_maps import measure, preview_of
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -7,7 +7,7 @@ from gabor_legion import legion
 from gabor_legion.config import Config, TextonsConfig
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.strongest import keep_strongest
-from gabor_legion.links.angle import angle_links
+from gabor_legion.legion.angle import angle_links
 from gabor_legion.result import Regions, Segmentation
 
 FLAT = 1e-3

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, structs
 
+from gabor_legion.arrays.grids import blur, pool
+from gabor_legion.arrays.sources import Pixels, Source, as_fractions, checked
+from gabor_legion.arrays.windows import windows
 from gabor_legion.config.schema import Scale
 from gabor_legion.errors import InputError, UsageError
-from gabor_legion.grids import blur, pool
-from gabor_legion.planes import Levels, as_fractions, checked
-from gabor_legion.result import Pixels, Source
-from gabor_legion.windows import windows
+from gabor_legion.features.channels import Levels
 
 _PARTS, _PART_SIDE = 24, 1024
 """A large image is judged by this many squares."""
@@ -36,7 +36,7 @@ _LEAST_SIDE = 256
 """A found scale leaves this many pixels a side: in a smaller picture, coarse things are regions."""
 
 
-class Gauge(Struct, frozen=True):
+class Normalisation(Struct, frozen=True):
     """How to bring an image to the standard contrast and texture size."""
 
     levels: Levels

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gabor_legion.arrays.grids import blur, interleave, pool
+from gabor_legion.arrays.sources import Window
+from gabor_legion.arrays.windows import magnified
 from gabor_legion.config import TextonsConfig
+from gabor_legion.features.histograms import colour_bins
+from gabor_legion.features.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest
-from gabor_legion.grids import blur, interleave, pool
-from gabor_legion.models.colours import colour_bins
-from gabor_legion.models.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
 from gabor_legion.models.textures import Textures
-from gabor_legion.result import Window
-from gabor_legion.windows import magnified
 
 _FLOOR = 0.02
 """Added inside each logarithm, as a share of the image's contrast: fainter is just smooth."""

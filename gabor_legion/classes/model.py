@@ -10,13 +10,13 @@ from msgspec import Meta, Struct, structs
 from gabor_legion.config import BankConfig, Config, TextonsConfig
 from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
-from gabor_legion.gauge import Gauge
+from gabor_legion.features.histograms import BINS
+from gabor_legion.features.layout import Layout
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.models.borders import Borders
-from gabor_legion.models.colours import BINS
 from gabor_legion.models.comparison import Comparison
 from gabor_legion.models.evidence import weigh
 from gabor_legion.models.gaussians import Gaussians
-from gabor_legion.models.layout import Layout
 from gabor_legion.models.textures import Textures
 
 VERSION = 1
@@ -47,7 +47,7 @@ class _Header(Struct):
 class _File(_Header, forbid_unknown_fields=True):
     bank: BankConfig
     textons: TextonsConfig
-    gauge: Gauge
+    gauge: Normalisation
     classes: Annotated[list[_Class], Meta(min_length=1, max_length=MOST_CLASSES)]
 
 
@@ -57,7 +57,7 @@ class ClassModel:
 
     names: list[str]
     textures: Textures
-    gauge: Gauge
+    gauge: Normalisation
     bank: BankConfig
     textons: TextonsConfig
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.jit import kernel
 
 _SHADES, _TINTS, _GREYS = 7, 13, 24
 _COLOURS = _SHADES * _TINTS * _TINTS

@@ -1,6 +1,6 @@
 """Windows on an image."""
 
-from gabor_legion.result import Window
+from gabor_legion.arrays.sources import Window
 
 
 def windows(shape: tuple[int, int], size: int) -> list[Window]:

@@ -5,8 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from gabor_legion.errors import InputError
-from gabor_legion.result import Pixels
+from gabor_legion.arrays.sources import full_scale
 
 MAX_PLANES = 8
 """More bands than this are reduced to their principal components."""
@@ -17,8 +16,6 @@ _NO_TINT = 1e-4
 """A tint with less than this share of the variance is rounding, as in grey saved as colour."""
 _TRUST = 0.03, 0.3
 """A band's weight follows its coherence within this range."""
-NO_DATA = np.float32(1e38)
-"""Values from here on stand for no data, like NaN: GDAL fills gaps with the largest float32."""
 _GLARE = 10
 """Values end this many times their usual range beyond it."""
 
@@ -70,7 +67,7 @@ class Levels(Struct, frozen=True):
         mean, low, high = (np.array(each) for each in (self.mean, self.low, self.high))
         if mask is not None:
             pixels = _mirror_into_gaps(pixels, mask)
-        unit = _full_scale(pixels.dtype)
+        unit = full_scale(pixels.dtype)
         bands = np.moveaxis(pixels, 2, 0).astype("f4" if pixels.itemsize <= 2 else "f8", order="C")
         for band, bottom, top in zip(bands, low * unit, high * unit, strict=False):
             _tame(band, bottom, top)
@@ -79,34 +76,6 @@ class Levels(Struct, frozen=True):
         bands -= (mean * unit).astype(bands.dtype)[:, None, None]
         weights = (weights.T / unit).astype(bands.dtype)
         return np.tensordot(weights, bands, 1).astype(np.float32, copy=False)
-
-
-def checked(array: np.ndarray, mask: np.ndarray | None) -> Pixels:
-    """Any array as (rows, columns, bands), and where it has data; None is everywhere."""
-    pixels = np.asarray(array)
-    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "buif":
-        raise InputError(
-            f"the image is {pixels.dtype} of shape {pixels.shape}. "
-            "Give real numbers shaped (rows, columns) or (rows, columns, bands)."
-        )
-    if mask is not None and np.shape(mask) != pixels.shape[:2]:
-        raise InputError(f"the mask is shaped {np.shape(mask)}, the image {pixels.shape[:2]}.")
-    pixels = np.atleast_3d(pixels)
-    has_data = np.ones(pixels.shape[:2], bool) if mask is None else np.array(mask, bool)
-    if np.ma.is_masked(array):
-        has_data &= ~np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2)
-    if pixels.dtype.kind == "f" and not (finite := np.abs(pixels) < NO_DATA).all():
-        has_data &= finite.all(axis=2)
-    return pixels, None if has_data.all() else has_data
-
-
-def as_fractions(values: np.ndarray) -> np.ndarray:
-    """float64, in which an 8-bit image and its 16-bit copy are equal."""
-    return values.astype(float) / _full_scale(values.dtype)
-
-
-def _full_scale(dtype: np.dtype) -> int:
-    return np.iinfo(dtype).max if dtype.kind == "u" and dtype.itemsize <= 2 else 1
 
 
 def _components(covariance: np.ndarray, coherence: list[float]) -> np.ndarray:

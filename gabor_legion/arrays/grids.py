@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from gabor_legion.jit import kernel
+from gabor_legion.arrays.jit import kernel
 
 _TRUNCATION = 2.5
 

@@ -1,0 +1,1 @@
+"""Small operations on arrays: sources, windows, resampling and compiling."""

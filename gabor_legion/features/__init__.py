@@ -1,0 +1,1 @@
+"""From pixels to features: normalised channels, their tone, and textons."""
