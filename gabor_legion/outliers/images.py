@@ -10,6 +10,8 @@ from gabor_legion.outliers.tukey import Fences, Quartiles, tukey_fences
 
 FEWEST_IMAGES = 6
 """Among fewer, one odd image drags a quartile so far that it tends to stay inside the fences."""
+PLAIN_BIAS = 2.0
+"""Wider than the fences of `outliers`, for when nobody asked: only plainly odd images count."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,15 @@ def find_odd(
         own.sort(key=lambda finding: -finding.excess)
         odd.append(OddImage(index, _reason(summaries[index], own, fences), own))
     return fences, sorted(odd, key=lambda image: (-image.score, image.index))
+
+
+def blank_frames(summaries: Sequence[Mapping[str, float]]) -> set[int]:
+    """The places of the images that are flat, or that hold only noise where the rest show more."""
+    blank = {index for index, summary in enumerate(summaries) if summary.get("contrast") == 0}
+    if len(summaries) >= FEWEST_IMAGES:
+        odd = find_odd(summaries, PLAIN_BIAS)[1]
+        blank |= {image.index for image in odd if image.reason == "blank"}
+    return blank
 
 
 def _fence(
