@@ -66,11 +66,13 @@ def _oscillation(legion: LegionConfig) -> Iterator[tuple[str, str]]:
             "the network cannot oscillate: an active group would never fall silent. "
             f"Keep gamma above (stimulus + 4 + w_t - w_z) / 2 = {legion.right_knee / 2:g}",
         )
-    if legion.w_z <= legion.stimulus:
+    # The ode engine may run without the inhibitor, to show that the groups then do not part.
+    if legion.w_z <= legion.stimulus and (legion.w_z or legion.engine != "ode"):
         yield (
             "w_z stimulus",
             "the inhibitor cannot hold one group back while another fires. "
-            f"Keep w_z ({legion.w_z:g}) above stimulus ({legion.stimulus:g})",
+            f"Keep w_z ({legion.w_z:g}) above stimulus ({legion.stimulus:g}), "
+            "or write 0 with the ode engine to watch the network without it",
         )
     least = legion.neighbours * (legion.w_z - legion.stimulus)
     if legion.w_t <= least:

@@ -6,20 +6,43 @@ Linked oscillators fall into step, and the inhibitor makes unlinked groups take 
 import numpy as np
 
 from gabor_legion.config import LegionConfig
+from gabor_legion.errors import UsageError
 from gabor_legion.legion import event
+from gabor_legion.legion.components import connected_components
 from gabor_legion.legion.event import assemblies
 from gabor_legion.legion.firing import Firing
-from gabor_legion.legion.network import Links
+from gabor_legion.legion.grid import Links
+from gabor_legion.legion.network import Network
+from gabor_legion.legion.pixels import LabelMap, PixelLinks, cell_size, link_pixels
 
-__all__ = ["Firing", "Links", "assemblies", "run"]
+__all__ = [
+    "Firing",
+    "LabelMap",
+    "Links",
+    "Network",
+    "PixelLinks",
+    "assemblies",
+    "cell_size",
+    "connected_components",
+    "link_pixels",
+    "run",
+]
 
 
-def run(links: Links, config: LegionConfig, *, leaders: np.ndarray | None = None) -> Firing:
+def run(links: Network, config: LegionConfig, *, leaders: np.ndarray | None = None) -> Firing:
     """Run the network from random phases, and read its groups from what fires together.
 
-    Only a group with a leader keeps firing. `leaders` is a boolean grid; None leaves the choice
-    to the lateral potential, which favours oscillators that are linked on all sides.
+    Only a group with a leader keeps firing. `leaders` is boolean, shaped like `links.stimulated`.
+    Without it, every oscillator of `link_pixels` leads. In any other network the lateral
+    potential chooses the oscillators that are linked on all sides.
     """
+    leaders = links.leaders if leaders is None else np.asarray(leaders, bool)
+    if leaders is not None:
+        if leaders.shape != links.stimulated.shape:
+            raise UsageError(
+                f"leaders is shaped {leaders.shape}, the oscillators {links.stimulated.shape}."
+            )
+        leaders = (leaders & links.stimulated).ravel()
     if config.engine == "event":
         return event.simulate(links, config, leaders)
     from gabor_legion.legion import ode

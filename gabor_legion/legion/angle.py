@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from gabor_legion.legion import Links, assemblies
+from gabor_legion.legion.grid import Links
 from gabor_legion.legion.network import pairs
 
 SMOOTHING = 2.0
@@ -41,7 +41,7 @@ def angle_links(
         return _link(turning, calm, stimulated, neighbours)
 
     for links in map(cut_at, CALM_SHARES):
-        sizes = np.bincount(assemblies(links)[stimulated])
+        sizes = np.bincount(links.components()[stimulated.ravel()])
         if np.count_nonzero(sizes >= MAJOR_SHARE * sizes.sum()) >= 2:
             return links
     return cut_at(np.median(CALM_SHARES))
@@ -85,8 +85,8 @@ def _link(turning: np.ndarray, calm: np.ndarray, stimulated: np.ndarray, neighbo
         bottom = further
     drains = calm.ravel()[bottom].reshape(calm.shape)
 
-    strength = np.zeros((neighbours // 2, *calm.shape), bool)
-    for linked, (here, there) in zip(strength, pairs(neighbours), strict=True):
+    linked = np.zeros((neighbours // 2, *calm.shape), bool)
+    for plane, (here, there) in zip(linked, pairs(neighbours), strict=True):
         follows = (downhill[here] == cells[there]) | (downhill[there] == cells[here])
-        linked[here] = (calm[here] & calm[there]) | (follows & drains[here])
-    return Links(strength, stimulated)
+        plane[here] = (calm[here] & calm[there]) | (follows & drains[here])
+    return Links(linked, stimulated)

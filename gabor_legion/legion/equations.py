@@ -6,6 +6,10 @@ dz/dt = phi (s - z)                  s = 1 while any x >= theta_zx
 dp/dt = lam (1 - p) H(active neighbours - quorum) - mu epsilon p
 S     = sum_k W_k H(x_k - theta_x) - w_z H(z - theta_xz)
 input = stimulus if p + exp(-alpha epsilon t) >= theta, else rest
+
+An oscillator's links share the weight w_t equally. One without links keeps it for itself, so that
+a group of one has the same period as any other. One with more links than the neighbourhood has
+gets w_t / neighbours from each, up to w_t in all, so that one active neighbour can still lift it.
 """
 
 import math
@@ -15,7 +19,8 @@ import numpy as np
 
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.config import LegionConfig
-from gabor_legion.legion.network import Links, on_cubic, quorum
+from gabor_legion.legion.cubic import on_cubic
+from gabor_legion.legion.network import Network
 
 NOISE_POOL = 1 << 16
 """Each step reads its noise at a random offset in one pool: drawing it afresh costs far more."""
@@ -30,6 +35,7 @@ class _Constants(NamedTuple):
     beta: np.float32
     stimulus: np.float32
     rest: np.float32
+    w_t: np.float32
     w_z: np.float32
     theta_x: np.float32
     theta_zx: np.float32
@@ -40,31 +46,31 @@ class _Constants(NamedTuple):
 
 
 class Oscillators:
-    """The state of the network. Arrays are flat, in raster order."""
+    """The state of the network. Each array has an entry for each oscillator."""
 
-    def __init__(self, links: Links, config: LegionConfig, leaders: np.ndarray | None) -> None:
+    def __init__(self, links: Network, config: LegionConfig, leaders: np.ndarray | None) -> None:
         self.config, self.links = config, links
         self.time = self.z = 0.0
         self._rng = np.random.default_rng(config.seed)
-        self._chosen = leaders is not None
-        size = links.wiring.size
+        self._leaders_given = leaders is not None
+        size = links.size
 
         silent_for = self._rng.uniform(0, config.silent_time, size)
         self.y = (config.right_knee * np.exp(-config.epsilon * silent_for)).astype(np.float32)
         self.x = on_cubic(self.y, config.stimulus, False)
         # A potential far below zero keeps an unstimulated oscillator at rest from the start.
         charged = False if leaders is None else leaders
-        self.p = np.where(links.stimulated, charged, -1e30).astype(np.float32).ravel()
+        self.p = np.where(links.stimulated.ravel(), charged, -1e30).astype(np.float32)
         self.fired = np.zeros(size, bool)
         """Set where x passes 1. The reader clears it."""
 
-        self._weight = (config.w_t / links.degree).astype(np.float32)
+        self._weight = (config.w_t / np.minimum(links.degree, links.neighbours)).astype(np.float32)
         self._exciting = np.zeros(size, bool)
-        self._excitation = np.zeros(size, np.uint8)
+        self._excitation = np.zeros(size, np.int32)
         self._noise = config.rho * self._rng.standard_normal(size + NOISE_POOL, np.float32)
         values = {name: getattr(config, name) for name in _Constants._fields}
         values["mu"] *= config.epsilon
-        if self._chosen:
+        if self._leaders_given:
             values |= {"lam": 0, "mu": 0}
         self._constants = _Constants(*map(np.float32, values.values()))
 
@@ -72,7 +78,11 @@ class Oscillators:
     def grace(self) -> float:
         """The time up to which oscillators fire without a leader, so that potentials can charge."""
         config = self.config
-        return 0.0 if self._chosen else -math.log(config.theta) / (config.alpha * config.epsilon)
+        return (
+            0.0
+            if self._leaders_given
+            else -math.log(config.theta) / (config.alpha * config.epsilon)
+        )
 
     @property
     def inhibited(self) -> bool:
@@ -83,12 +93,12 @@ class Oscillators:
         config, links = self.config, self.links
         taken, self.z = _advance(
             (self.x, self.y, self.p, self.fired, self._exciting, self._excitation),
-            (links.wiring, links.offsets, self._weight),
+            (links.starts, links.targets, self._weight),
             self._noise,
             self._rng.integers(NOISE_POOL, size=steps),
             self._constants,
-            (self.time, self.z, config.phi, config.alpha, float(not self._chosen)),
-            quorum(config, links.neighbours),
+            (self.time, self.z, config.phi, config.alpha, float(not self._leaders_given)),
+            links.quorum(config),
         )
         self.time += taken * config.step
         return taken
@@ -98,24 +108,24 @@ class Oscillators:
 def _advance(
     state: tuple[np.ndarray, ...],
     network: tuple[np.ndarray, ...],
-    noise: np.ndarray,
+    noise_pool: np.ndarray,
     shifts: np.ndarray,
     c: _Constants,
     scalars: tuple[float, ...],
-    needed: int,
+    quorum: int,
 ) -> tuple[int, float]:
     x, y, p, fired, exciting, excitation = state
-    wiring, offsets, weight = network
+    starts, targets, weight = network
     time, z, phi, alpha, head_start = scalars
     for step in range(shifts.size):
         inhibited = z >= c.theta_xz
         bonus = head_start * math.exp(-alpha * c.epsilon * (time + step * c.step))
         inhibition = c.w_z if inhibited else np.float32(0)
-        kicks = noise[shifts[step] :]
-        _step(x, y, p, excitation, weight, kicks, c, np.float32(bonus), inhibition, needed)
-        triggered, changed = _sense(x, exciting, fired, c)
+        noise = noise_pool[shifts[step] :]
+        _step(x, y, p, excitation, weight, noise, c, np.float32(bonus), inhibition, quorum)
+        triggered, changed = _detect_crossings(x, exciting, fired, c)
         if changed:
-            _spread(x, c.theta_x, wiring, offsets, exciting, excitation)
+            _count_excitation(x, c.theta_x, starts, targets, exciting, excitation)
         z += float(c.step) * phi * (triggered - z)
         if inhibited and z < c.theta_xz:
             return step + 1, z
@@ -129,22 +139,22 @@ def _step(
     p: np.ndarray,
     excitation: np.ndarray,
     weight: np.ndarray,
-    kicks: np.ndarray,
+    noise: np.ndarray,
     c: _Constants,
     bonus: np.float32,
     inhibition: np.float32,
-    needed: int,
+    quorum: int,
 ) -> None:
     """One Euler step of every oscillator. All is float32, so that the loop is vectorised."""
     zero, one, two, three = np.float32(0), np.float32(1), np.float32(2), np.float32(3)
     for i in range(x.size):
         xi, yi, pi = x[i], y[i], p[i]
         drive = c.stimulus if pi + bonus >= c.theta else c.rest
-        drive += weight[i] * np.float32(excitation[i]) - inhibition
-        charge = c.lam * (one - pi) if excitation[i] >= needed and pi >= zero else zero
-        x[i] = xi + c.step * (xi * (three - xi * xi) + two - yi + drive + kicks[i])
+        drive += min(weight[i] * np.float32(excitation[i]), c.w_t) - inhibition
+        charge = c.lam * (one - pi) if excitation[i] >= quorum and pi >= zero else zero
+        x[i] = xi + c.step * (xi * (three - xi * xi) + two - yi + drive + noise[i])
         yi += c.step * c.epsilon * (c.gamma * (one + _tanh(xi / c.beta)) - yi)
-        y[i] = max(yi, np.float32(1e-20))  # denormal numbers are slow
+        y[i] = max(yi, np.float32(1e-20))  # Denormal numbers are slow.
         p[i] = pi + c.step * (charge - c.mu * pi)
 
 
@@ -160,7 +170,7 @@ def _tanh(u: np.float32) -> np.float32:
 
 
 @kernel
-def _sense(
+def _detect_crossings(
     x: np.ndarray, exciting: np.ndarray, fired: np.ndarray, c: _Constants
 ) -> tuple[bool, bool]:
     """Mark who has fired. Does any x trigger the inhibitor, and has any crossed theta_x?"""
@@ -173,11 +183,11 @@ def _sense(
 
 
 @kernel
-def _spread(
+def _count_excitation(
     x: np.ndarray,
     theta_x: np.float32,
-    wiring: np.ndarray,
-    offsets: np.ndarray,
+    starts: np.ndarray,
+    targets: np.ndarray,
     exciting: np.ndarray,
     excitation: np.ndarray,
 ) -> None:
@@ -186,8 +196,7 @@ def _spread(
         if (x[i] >= theta_x) != exciting[i]:
             exciting[i] = not exciting[i]
             change = 1 if exciting[i] else -1
-            if wiring[i] == 0:
+            if starts[i] == starts[i + 1]:
                 excitation[i] += change
-            for k in range(offsets.size):
-                if wiring[i] >> k & 1:
-                    excitation[i + offsets[k]] += change
+            for k in range(starts[i], starts[i + 1]):
+                excitation[targets[k]] += change

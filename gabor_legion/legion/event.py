@@ -7,103 +7,87 @@ y = I exp(epsilon (due - t)) reaches the left knee: y itself would underflow in 
 import math
 
 import numpy as np
+from msgspec.structs import replace
 
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.config import LegionConfig
+from gabor_legion.errors import UsageError
 from gabor_legion.legion.firing import Firing, read_groups, watch
-from gabor_legion.legion.network import Links
+from gabor_legion.legion.network import Network
 from gabor_legion.legion.records import Cycle, JumpRecord
 
 CYCLES = 3
+"""The first cycle brings each group into step. The others show that it stays so."""
+
 WATCHED_SIDE = 512
+"""The record holds at most this many cells along each side of the grid."""
 
 
-def assemblies(links: Links) -> np.ndarray:
+def assemblies(links: Network) -> np.ndarray:
     """The groups that `run` finds when every stimulated oscillator leads, without their timing."""
-    pulses = np.zeros(links.wiring.size, np.int32)
-    _ignite(links.stimulated.ravel(), links.wiring, links.offsets, pulses)
-    return pulses.reshape(links.shape)
-
-
-def simulate(links: Links, config: LegionConfig, leaders: np.ndarray | None) -> Firing:
-    leads = (links.leaders(config) if leaders is None else leaders & links.stimulated).ravel()
-    watched = watch(links.shape, WATCHED_SIDE)
-    seen = watched.ravel()
-    # Every oscillator starts at a random phase within one neighbour's reach of its knee.
-    window = math.log(config.reach / config.stimulus) / config.epsilon
-    due = np.random.default_rng(config.seed).uniform(0, window, leads.size)
-    queue = np.argsort(due).astype(np.int32)
-    queue = queue[leads[queue]]
-    knees = config.right_knee - config.stimulus + config.rest, config.right_knee
-    constants = (config.epsilon, config.stimulus, 2 * config.gamma, window, *knees)
-
-    cycles, clock = [], 0.0
-    for _ in range(CYCLES):
-        before = due[seen]
-        pulses = np.zeros(leads.size, np.int32)
-        spans = np.empty((queue.size + 1, 2))
-        spans[0] = np.inf  # pulse 0, of those that stay silent, never comes
-        wires = links.wiring, links.offsets
-        count = _cycle(queue, leads, *wires, due, clock, constants, pulses, spans)
-        cycles.append(Cycle(before, pulses[seen], spans[: count + 1].copy()))
-        clock = float(spans[count, 1]) if count else 0.0
-        queue = queue[:count][np.argsort(due[queue[:count]])]
-
-    record = JumpRecord(config, cycles, due[seen])
-    groups, firsts = read_groups(pulses)
-    moments = spans[pulses[firsts]].mean(axis=1)
-    return Firing(groups.reshape(links.shape), moments, groups[watched], record)
-
-
-@kernel
-def _cascade(
-    first: int,
-    pulse: int,
-    horizon: float,
-    wiring: np.ndarray,
-    offsets: np.ndarray,
-    due: np.ndarray,
-    pulses: np.ndarray,
-    active: np.ndarray,
-) -> int:
-    """`first` jumps up, and each jump lifts the linked neighbours that are due by `horizon`.
-
-    Marks them in `pulses`, lists them in `active`, and returns how many they are.
-    """
-    pulses[first], active[0] = pulse, first
-    done, count = 0, 1
-    while done < count:
-        cell = active[done]
-        done += 1
-        for k in range(offsets.size):
-            other = cell + offsets[k]
-            if wiring[cell] >> k & 1 and pulses[other] == 0 and due[other] <= horizon:
-                pulses[other], active[count] = pulse, other
-                count += 1
-    return count
+    pulses = np.zeros(links.size, np.int32)
+    _ignite(links.stimulated.ravel(), links.starts, links.targets, pulses)
+    return pulses[links.grid]
 
 
 @kernel
 def _ignite(
-    stimulated: np.ndarray, wiring: np.ndarray, offsets: np.ndarray, pulses: np.ndarray
+    stimulated: np.ndarray, starts: np.ndarray, targets: np.ndarray, pulses: np.ndarray
 ) -> None:
-    """Start with every oscillator at its knee, and let them lead in raster order."""
-    due = np.empty(pulses.size)
-    due[:] = 0.0
-    active = np.empty(pulses.size, np.int32)
-    pulse = 0
+    due, active, pulse = np.zeros(pulses.size), np.empty(pulses.size, np.int32), 0
     for first in range(pulses.size):
         if stimulated[first] and pulses[first] == 0:
             pulse += 1
-            _cascade(first, pulse, 0.0, wiring, offsets, due, pulses, active)
+            _cascade(first, pulse, 0.0, starts, targets, due, pulses, active)
+
+
+def simulate(network: Network, config: LegionConfig, leaders: np.ndarray | None) -> Firing:
+    """Run for `CYCLES` cycles. A group is what fires in one pulse of the last."""
+    leads = network.natural_leaders(config) if leaders is None else leaders
+    # Every oscillator starts at a random phase, so near its knee that one neighbour can lift it.
+    reach = replace(config, neighbours=network.neighbours).reach
+    if reach <= config.stimulus:
+        raise UsageError(
+            f"with {network.neighbours} neighbours, one cannot make an oscillator jump at once. "
+            f"Set legion.neighbours to {network.neighbours} to see which constants allow that."
+        )
+    window = math.log(reach / config.stimulus) / config.epsilon
+    due = np.random.default_rng(config.seed).uniform(0, window, network.size)
+    knees = config.right_knee - config.stimulus + config.rest, config.right_knee
+    constants = (config.epsilon, config.stimulus, 2 * config.gamma, window, *knees)
+
+    cycles, clock, queue = [], 0.0, np.flatnonzero(leads)
+    for _ in range(CYCLES):
+        queue = queue[np.argsort(due[queue])]
+        before, pulses = due.copy(), np.zeros(network.size, np.int32)
+        spans = np.empty((queue.size + 1, 2))
+        spans[0] = np.inf
+        links = network.starts, network.targets
+        count = _cycle(queue, leads, *links, due, clock, constants, pulses, spans)
+        cycles.append(Cycle(before, pulses, spans[: count + 1].copy()))
+        clock, queue = float(spans[count, 1]) if count else 0.0, queue[:count]
+
+    group_of, firsts = read_groups(pulses)
+    watched = network.grid.take(watch(network.grid.shape, WATCHED_SIDE))
+    recorded = np.r_[watched.ravel(), firsts]
+    cycles = [Cycle(each.due[recorded], each.pulses[recorded], each.spans) for each in cycles]
+    return Firing(
+        groups=group_of.take(network.grid),
+        group_of=group_of,
+        firsts=firsts,
+        moments=spans[pulses[firsts]].mean(axis=1),
+        watched=group_of.take(watched),
+        traced=np.arange(watched.size, recorded.size),
+        record=JumpRecord(config, cycles, due[recorded]),
+    )
 
 
 @kernel
 def _cycle(
     queue: np.ndarray,
     leads: np.ndarray,
-    wiring: np.ndarray,
-    offsets: np.ndarray,
+    starts: np.ndarray,
+    targets: np.ndarray,
     due: np.ndarray,
     clock: float,
     constants: tuple[float, ...],
@@ -116,29 +100,57 @@ def _cycle(
     head of `queue` the leader of each pulse that is due first in the next cycle.
     """
     epsilon, stimulus, ceiling, window, follower_knee, leader_knee = constants
-    active = np.empty(pulses.size, np.int32)
+    active, gaps = np.empty(pulses.size, np.int32), np.empty(pulses.size)
     count = 0
     for turn in range(queue.size):
-        first = int(queue[turn])
+        first = queue[turn]
         if pulses[first]:
             continue
         count += 1
-        onset = max(clock, due[first])  # the inhibitor holds it back until the last pulse ends
-        size = _cascade(first, count, onset + window, wiring, offsets, due, pulses, active)
+        onset = max(clock, due[first])  # The inhibitor holds it back until the last pulse ends.
+        size = _cascade(first, count, onset + window, starts, targets, due, pulses, active)
 
         # While active, y nears 2 gamma: its gap shrinks by exp(-epsilon t). The first to reach
         # its right knee takes down the rest, whose knees drop by more than their y lag behind.
         shrink = 0.0
         for k in range(size):
-            cell = active[k]
-            due[cell] = gap = ceiling - stimulus * math.exp(epsilon * (due[cell] - onset))
-            shrink = max(shrink, (ceiling - (leader_knee if leads[cell] else follower_knee)) / gap)
+            i = active[k]
+            gaps[k] = ceiling - stimulus * math.exp(epsilon * (due[i] - onset))
+            shrink = max(shrink, (ceiling - (leader_knee if leads[i] else follower_knee)) / gaps[k])
         clock = onset - math.log(shrink) / epsilon
         for k in range(size):
-            cell = active[k]
-            due[cell] = clock + math.log((ceiling - due[cell] * shrink) / stimulus) / epsilon
-            if leads[cell] and due[cell] < due[first]:
-                first = cell
+            due[active[k]] = clock + math.log((ceiling - gaps[k] * shrink) / stimulus) / epsilon
+        for i in active[:size]:
+            if leads[i] and due[i] < due[first]:
+                first = i
         queue[count - 1] = first
         spans[count, 0], spans[count, 1] = onset, clock
+    return count
+
+
+@kernel
+def _cascade(
+    first: int,
+    pulse: int,
+    horizon: float,
+    starts: np.ndarray,
+    targets: np.ndarray,
+    due: np.ndarray,
+    pulses: np.ndarray,
+    active: np.ndarray,
+) -> int:
+    """`first` jumps up, and each jump lifts the linked neighbours that are due by `horizon`.
+
+    Marks them in `pulses`, lists them in `active`, and returns how many they are.
+    """
+    pulses[first], active[0] = pulse, first
+    done, count = 0, 1
+    while done < count:
+        i = active[done]
+        done += 1
+        for k in range(starts[i], starts[i + 1]):
+            other = np.uint64(targets[np.uint64(k)])
+            if pulses[other] == 0 and due[other] <= horizon:
+                pulses[other], active[count] = pulse, other
+                count += 1
     return count

@@ -1,86 +1,113 @@
-"""What both engines share: the links, who leads, and the cubic that an oscillator follows."""
+"""The graph of oscillators that both engines run."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
 
 import numpy as np
 
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.config import LegionConfig
+from gabor_legion.errors import UsageError
+
+
+class Network:
+    """Oscillators, numbered from 0, and the links between them. A link excites both ways.
+
+    `links` holds pairs of oscillators, shaped (links, 2). `stimulated` is boolean, with an entry
+    for each oscillator in raster order; links to the others are ignored. `grid` lays oscillators
+    out in rows and columns, for `Firing.groups` and for pictures. It defaults to the layout of
+    `stimulated`. `neighbours` is the number of links of an oscillator in the midst of a group.
+    """
+
+    leaders: np.ndarray | None = None
+    """The oscillators that fire by themselves. None leaves that to the lateral potential."""
+
+    def __init__(
+        self,
+        links: np.ndarray,
+        stimulated: np.ndarray,
+        *,
+        grid: np.ndarray | None = None,
+        neighbours: int = 4,
+    ) -> None:
+        self.stimulated = np.array(stimulated, bool)
+        self.size, self.neighbours = self.stimulated.size, neighbours
+        if grid is None:
+            grid = np.atleast_2d(np.arange(self.size).reshape(self.stimulated.shape))
+        self.grid = np.asarray(grid)
+        links = np.asarray(links) if len(links) else np.empty((0, 2), int)
+        if self.grid.ndim != 2 or self.grid.size == 0 or links.shape[1:] != (2,):
+            raise UsageError(
+                f"the links are shaped {links.shape} and the grid {self.grid.shape}. "
+                "Give pairs shaped (links, 2), and a grid with at least one row and column."
+            )
+        for numbers in filter(len, (links, self.grid)):
+            if numbers.dtype.kind not in "iu" or numbers.min() < 0 or numbers.max() >= self.size:
+                raise UsageError(f"oscillators have whole numbers from 0 to {self.size - 1}.")
+        # Oscillator i is linked to targets[starts[i]:starts[i + 1]].
+        self.starts, self.targets = _adjacency_lists(
+            np.require(links, np.int32, ["C", "W"]), self.stimulated.ravel()
+        )
+
+    @property
+    def degree(self) -> np.ndarray:
+        """Each oscillator's number of links. A lone one counts as linked to itself."""
+        return np.maximum(np.diff(self.starts), 1)
+
+    def quorum(self, config: LegionConfig) -> int:
+        """How many active, linked neighbours charge an oscillator's lateral potential."""
+        return math.ceil(config.theta_p * self.neighbours)
+
+    def natural_leaders(self, config: LegionConfig) -> np.ndarray:
+        """The oscillators with enough links to keep their lateral potential charged."""
+        return self.stimulated.ravel() & (self.degree >= self.quorum(config))
+
+    def components(self) -> np.ndarray:
+        """Each oscillator's connected component, from 1; 0 where it is not stimulated."""
+        from scipy.sparse import csgraph, csr_array
+
+        weights = np.ones(self.targets.size)
+        graph = csr_array((weights, self.targets, self.starts), shape=(self.size, self.size))
+        found = csgraph.connected_components(graph, directed=False)[1]
+        return (found + 1) * self.stimulated.ravel()
+
+
+@kernel
+def _adjacency_lists(links: np.ndarray, stimulated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort both ends of the links by oscillator, as the rows of a sparse matrix."""
+    size = stimulated.size
+    starts = np.zeros(size + 1, np.int64)
+    for k in range(len(links)):
+        starts[links[k, 0]] += 1
+        starts[links[k, 1]] += 1
+    for i in range(size):
+        starts[i + 1] += starts[i]
+    targets = np.empty(2 * len(links), np.int32)
+    for k in range(len(links)):  # Each list fills from its end down to its start.
+        for end in range(2):
+            starts[links[k, end]] -= 1
+            targets[starts[links[k, end]]] = links[k, 1 - end]
+
+    # Drop repeated links, loops, and links to oscillators that are not stimulated.
+    listed_by, kept = np.full(size, -1, np.int32), 0
+    for i in range(size):
+        start, starts[i], listed_by[i] = starts[i], kept, i
+        for k in range(start, starts[i + 1]):
+            other = targets[k]
+            if listed_by[other] != i and stimulated[i] and stimulated[other]:
+                listed_by[other], targets[kept] = i, other
+                kept += 1
+    starts[size] = kept
+    return starts, targets[:kept]
+
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 """(down, right) to the neighbours that come later in raster order. The first two make 4."""
 
-Window = tuple[slice, slice]
 
-
-def pairs(neighbours: int) -> list[tuple[Window, Window]]:
+def pairs(neighbours: int) -> list[tuple[tuple[slice, slice], tuple[slice, slice]]]:
     """For each direction, the cells that have a neighbour that way, and those neighbours."""
     span = {0: slice(None), 1: slice(None, -1), -1: slice(1, None)}
     return [
         ((span[down], span[right]), (span[-down], span[-right]))
         for down, right in DIRECTIONS[: neighbours // 2]
     ]
-
-
-@dataclass(frozen=True)
-class Links:
-    """The permanent weights T, each 0 or 1, of a grid of oscillators.
-
-    An oscillator shares the total weight W_T equally among its links. One that has none keeps it
-    for itself, so that a group of one has the same period as any other.
-    """
-
-    strength: np.ndarray
-    """Boolean, shaped (2 or 4, rows, columns): is a cell linked to each of `DIRECTIONS`?"""
-    stimulated: np.ndarray
-    """Boolean, shaped (rows, columns). Links to other cells, or off the grid, are ignored."""
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.stimulated.shape[0], self.stimulated.shape[1]
-
-    @property
-    def neighbours(self) -> int:
-        return 2 * len(self.strength)
-
-    @cached_property
-    def wiring(self) -> np.ndarray:
-        """A byte for each cell in raster order: bit k is set if it is linked at `offsets[k]`."""
-        wiring = np.zeros(self.shape, np.uint8)
-        for k, (here, there) in enumerate(pairs(self.neighbours)):
-            linked = self.strength[k][here] & self.stimulated[here] & self.stimulated[there]
-            wiring[here] |= linked * np.uint8(1 << 2 * k)
-            wiring[there] |= linked * np.uint8(2 << 2 * k)
-        return wiring.ravel()
-
-    @property
-    def offsets(self) -> np.ndarray:
-        """From a cell's raster index to each of its neighbours'."""
-        ahead = [down * self.shape[1] + right for down, right in DIRECTIONS[: len(self.strength)]]
-        return np.array([side * step for step in ahead for side in (1, -1)], np.int64)
-
-    @property
-    def degree(self) -> np.ndarray:
-        """Each cell's number of links, in raster order; a lone cell has one, to itself."""
-        return np.maximum(np.bitwise_count(self.wiring), 1)
-
-    def leaders(self, config: LegionConfig) -> np.ndarray:
-        """The oscillators with enough links to keep their lateral potential charged."""
-        return self.stimulated & (self.degree >= quorum(config, self.neighbours)).reshape(
-            self.shape
-        )
-
-
-def quorum(config: LegionConfig, neighbours: int) -> int:
-    """How many active, linked neighbours charge an oscillator's lateral potential."""
-    return int(np.ceil(config.theta_p * neighbours))
-
-
-def on_cubic(y: np.ndarray, drive: np.ndarray | float, active: np.ndarray | bool) -> np.ndarray:
-    """The x that solves 3x - x^3 + 2 - y + drive = 0, on the right branch or on the left."""
-    side = np.where(active, np.float32(1), np.float32(-1))
-    depth = (side * (2 + drive - y) / 2).astype(np.float32)  # -1 at the branch's knee
-    near = np.cos(np.arccos(np.clip(depth, -1, 1)) / 3)
-    depth = np.maximum(depth, 1)
-    far = np.cosh(np.log(depth + np.sqrt(depth * depth - 1)) / 3)  # the log is a quicker arccosh
-    return 2 * side * near * far  # one of the two factors is always 1

@@ -6,16 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gabor_legion.config import LegionConfig
-from gabor_legion.legion.network import on_cubic
+from gabor_legion.legion.cubic import on_cubic
 
 
 class Cycle(NamedTuple):
+    """One turn of every group, in the event engine."""
+
     due: np.ndarray
-    """Of each watched oscillator, as the cycle began."""
+    """When each recorded oscillator was due to reach its knee, as the cycle began."""
     pulses: np.ndarray
-    """In which each watched oscillator fired."""
+    """The pulse in which each recorded oscillator fired, or 0."""
     spans: np.ndarray
-    """Each pulse's onset and end."""
+    """Each pulse's onset and end. Pulse 0, of those that stay silent, never comes."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,12 @@ class JumpRecord:
     config: LegionConfig
     cycles: list[Cycle]
     due: np.ndarray
-    """Of each watched oscillator, after the last cycle."""
+    """When each recorded oscillator is due again, after the last cycle."""
 
     @property
     def duration(self) -> float:
-        edges = self._edges()
-        return edges[-1] if edges.size else self.config.period
+        spans = self.cycles[-1].spans
+        return float(spans[-1, 1]) if len(spans) > 1 else self.config.period
 
     def activity(self, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
         x = np.empty((times.size, cells.size), np.float32)
@@ -65,13 +67,9 @@ class JumpRecord:
         return np.sort(np.r_[np.linspace(0, self.duration, 300), jumps, np.nextafter(jumps, 0)])
 
     def inhibitor(self) -> tuple[np.ndarray, np.ndarray]:
-        edges = self._edges()
-        levels = np.tile([0, 1, 1, 0], edges.size // 2)
-        return np.r_[0, edges.repeat(2), self.duration], np.r_[0, levels, 0]
-
-    def _edges(self) -> np.ndarray:
-        """The times at which the inhibitor turns on and off, in turn."""
-        return np.concatenate([cycle.spans[1:].ravel() for cycle in self.cycles])
+        switches = np.concatenate([cycle.spans[1:].ravel() for cycle in self.cycles])
+        levels = np.tile([0, 1, 1, 0], switches.size // 2)
+        return np.r_[0, switches.repeat(2), self.duration], np.r_[0, levels, 0]
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class FrameRecord:
 
     times: np.ndarray
     frames: list[np.ndarray]
-    """x of the watched oscillators at each of `times`."""
+    """x of the recorded oscillators at each of `times`."""
     z: np.ndarray
 
     @property

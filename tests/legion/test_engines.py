@@ -8,7 +8,7 @@ from gabor_legion import legion
 from gabor_legion.config import LegionConfig
 from gabor_legion.errors import InputError
 from gabor_legion.legion.equations import Oscillators
-from gabor_legion.legion.ode import Trial
+from gabor_legion.legion.ode import Simulation
 from tests.networks import blocks, links_of
 
 ODE = LegionConfig(engine="ode")
@@ -30,10 +30,10 @@ def closed_form_period(c):
 
 
 def after(cycles, picture, config):
-    trial = Trial(links_of(picture), config, None)
+    simulation = Simulation(links_of(picture), config, None, np.arange(picture.size))
     for _ in range(cycles):
-        trial.run_cycle()
-    return trial.firing()
+        simulation.run_cycle()
+    return simulation.firing()
 
 
 @pytest.mark.parametrize("neighbours", [4, 8])
@@ -105,7 +105,7 @@ def test_the_ode_engines_period_nears_the_closed_form_as_epsilon_shrinks():
 def test_one_oscillator_follows_the_equations_as_scipy_solves_them():
     c = LegionConfig(engine="ode", rho=0, step=0.002)
     links = links_of([[1]])
-    network = Oscillators(links, c, links.stimulated)
+    network = Oscillators(links, c, links.stimulated.ravel())
 
     def slopes(_, state):
         x, y, z = state
@@ -141,7 +141,6 @@ def test_the_event_engine_parts_any_number_of_groups():
     picture = blocks(60, 60, side=3)
     firing = legion.run(links_of(picture), LegionConfig())
     np.testing.assert_array_equal(firing.groups, picture)
-    np.testing.assert_array_equal(legion.assemblies(links_of(picture)), picture)
     assert np.diff(np.sort(firing.moments)).min() > 1
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from gabor_legion.legion import assemblies
 from gabor_legion.legion.angle import angle_links, similarity
 
 
@@ -25,5 +24,6 @@ def test_filters_that_face_opposite_ways_agree_on_one_wave():
 def test_a_gradual_border_is_cut_and_its_cells_join_the_nearer_side(threshold, neighbours):
     turn = np.tile(np.pi / 4 * (1 + np.tanh((np.arange(60) - 29.5) / 3)), (20, 1))
     textons = np.stack([np.cos(turn), np.sin(turn)])
-    groups = assemblies(angle_links(textons, [0, 90], threshold=threshold, neighbours=neighbours))
+    links = angle_links(textons, [0, 90], threshold=threshold, neighbours=neighbours)
+    groups = links.components()[links.grid]
     assert groups.tolist() == [[1] * 30 + [2] * 30] * 20
