@@ -1,79 +1,44 @@
-"""The one way in which the package compiles its inner loops.
-
-It is `numba.njit(cache=True)`, but it starts sooner, works from a read-only install, and lets
-processes share one compilation.
-"""
+"""The one way in which the package compiles its inner loops: `numba.njit`, with a disk cache."""
 
 import logging
 import os
 import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 _settings: Any = numba.config
+_njit: Any = partial(
+    numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
+)
+_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and let threads run it side by side."""
-    if _settings.DISABLE_JIT:
-        return function
-    fastmath = {"contract", "reassoc", "nsz"}
-    options = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": fastmath}
-    compiled: Any = _Kernel(function, targetoptions=options)
-    with suppress(OSError, RuntimeError):  # With no folder to write to, every run compiles.
-        compiled._cache = _open_cache(function)
-    return cast(Function, compiled)
+    """Compile on first use, keep the result on disk, and let threads run it side by side.
 
-
-class _Kernel(CPUDispatcher):
-    def compile(self, sig: Any) -> Any:
-        """Processes take turns, so the first compiles and the others load what it saved."""
-        with global_compiler_lock, ExitStack() as turn:
-            rtsys.initialize(self.targetctx)
-            if sys.platform != "win32" and self.stats.cache_path:
-                import fcntl
-
-                with suppress(OSError):  # Some network file systems have no locks.
-                    lock = Path(self.stats.cache_path, f"{self.py_func.__name__}.lock")
-                    fcntl.lockf(turn.enter_context(lock.open("w")), fcntl.LOCK_EX)
-            return super().compile(sig)
-
-
-class _Cache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first load its whole compiler, which takes as long as an image does."""
-        compiled = self._load_overload(sig, target_context)
-        if compiled is None:
-            _explain_the_wait()
-        return compiled
-
-
-@cache
-def _explain_the_wait() -> None:
-    log.info("Compiling for this machine. This takes some seconds, and is done only once.")
-
-
-def _open_cache(function: Callable[..., Any]) -> _Cache:
-    """Numba tries NUMBA_CACHE_DIR, the source's folder and the user's cache; last comes /tmp."""
+    Numba keeps it in NUMBA_CACHE_DIR, beside the source, or in the user's cache folder. If it can
+    write to none of these, a temporary folder is tried. Without that, every run compiles.
+    """
     with suppress(RuntimeError):
-        return _Cache(function)
-    usual, _settings.CACHE_DIR = _settings.CACHE_DIR, _private_temporary_folder()
+        return _njit(function, cache=True)
+    usual = _settings.CACHE_DIR
     try:
-        return _Cache(function)
+        _settings.CACHE_DIR = _private_temporary_folder()
+        return _njit(function, cache=True)
+    except (OSError, RuntimeError):
+        return _njit(function)
     finally:
         _settings.CACHE_DIR = usual
 
@@ -87,3 +52,37 @@ def _private_temporary_folder() -> str:
     if status.st_uid != owner or status.st_mode != stat.S_IFDIR | 0o700:
         raise PermissionError(folder)
     return str(folder)
+
+
+def _start_numba_without_scipy() -> None:
+    """Keep numba from importing scipy.linalg, which would add a tenth to a small image's run.
+
+    Numba does so before its first kernel, only to choose a way for `np.convolve`. The module is
+    hidden for that moment, unless another thread could be about to import it.
+    """
+    if _SCIPY_BLAS not in sys.modules and threading.active_count() == 1:
+        sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]
+        try:
+            kernel(lambda: None)()
+        finally:
+            del sys.modules[_SCIPY_BLAS]
+
+
+class _CompileListener(event.Listener):
+    """Numba calls this when it finds nothing in its cache, for the caller's functions too."""
+
+    def on_start(self, compiling: event.Event) -> None:
+        if str(compiling.data["dispatcher"].py_func.__module__).startswith("gabor_legion."):
+            _explain_the_wait()
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+@cache
+def _explain_the_wait() -> None:
+    log.info("Compiling for this machine. This takes some seconds, and is done only once.")
+
+
+_start_numba_without_scipy()
+event.register("numba:compile", _CompileListener())

@@ -6,18 +6,22 @@ import pytest
 
 PROGRAM = """
 import logging
+import sys
+import gabor_legion.errors
 from gabor_legion.arrays.jit import kernel
 
 logging.basicConfig(level=logging.INFO)
 
-@kernel
 def triangle(n):
     total = 0
     for k in range(n + 1):
         total += k
     return total
 
-print(triangle(100))
+triangle.__module__ = "gabor_legion.errors"  # The wait is explained only for the package's kernels.
+total = kernel(triangle)(100)
+assert not any(name.startswith("scipy.linalg") for name in sys.modules)
+print(total)
 """
 
 
@@ -34,9 +38,9 @@ def start(tmp_path):
 
 
 def test_a_read_only_install_compiles_once_and_says_so(start):
-    printed = [process.communicate()[0] for process in [start(), start()]]
+    printed = [start().communicate()[0] for _ in range(2)]
     assert all(text.endswith("5050\n") for text in printed)
-    assert sorted("Compiling" in text for text in printed) == [False, True]
+    assert ["Compiling" in text for text in printed] == [True, False]
 
 
 def test_a_temporary_folder_that_others_can_write_to_is_not_used(start, tmp_path):
