@@ -1,83 +1,12 @@
-"""One small picture per image, from which the report cuts all that it shows.
+"""Only until the batch calls `thumbnails`."""
 
-The top holds two squares, the image and its overlay. Rows of class patches follow. The page's
-style sheet knows these proportions, but not the size.
-"""
+import io
+from typing import Any
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from gabor_legion.arrays.sources import Source
-from gabor_legion.measure.levels import visible
-from gabor_legion.measure.regions import Measurements
-from gabor_legion.report.overlay import Preview
-
-_PANEL_SIDES = 256, 512
-_PATCHES_PER_PANEL = 4
-_PATCHES_PER_ROW = 2 * _PATCHES_PER_PANEL
-_MOST_PATCHES = 4 * _PATCHES_PER_ROW
-_SMALLEST_PATCH = 24
-_SEARCH_GRID = 96
-_BACKDROP = "#16181d"
+from gabor_legion.report.thumbnails import draw_thumbnails
 
 
-def patch_places(shares: dict[int, float]) -> dict[int, tuple[int, int]]:
-    """The column and row, counted in patches, of each pictured class, the largest first."""
-    largest = sorted(shares, key=lambda k: -shares[k])[:_MOST_PATCHES]
-    return {
-        k: (i % _PATCHES_PER_ROW, _PATCHES_PER_PANEL + i // _PATCHES_PER_ROW)
-        for i, k in enumerate(largest)
-    }
-
-
-def draw_card(preview: Preview, source: Source, measured: Measurements) -> Image.Image:
-    """Patches are read from `source`, since a reduced preview has lost the texture."""
-    unit = int(np.clip(max(source.shape), *_PANEL_SIDES)) // _PATCHES_PER_PANEL
-    panel, places = unit * _PATCHES_PER_PANEL, patch_places(measured.shares)
-    height = max(((row + 1) * unit for _, row in places.values()), default=panel)
-    card = Image.new("RGB", (2 * panel, height), _BACKDROP)
-
-    width, height = (max(side * panel // max(source.shape), 1) for side in source.shape[::-1])
-    for left, picture in (0, preview.picture), (panel, preview.overlay):
-        fitted = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
-        card.paste(fitted, (left + (panel - width) // 2, (panel - height) // 2))
-
-    step = -(-max(preview.labels.shape) // _SEARCH_GRID)
-    classes = preview.regions.texture[preview.labels[::step, ::step]]
-    depth = _depth(classes)
-    spacing = max(source.shape) / max(classes.shape)
-    for k, (column, row) in places.items():
-        inside = np.where(classes == k, depth, 0)
-        if inside.any():
-            centre = np.array(np.unravel_index(inside.argmax(), inside.shape)) * spacing
-        else:
-            centre = _centroid(measured, k)
-        side = int(np.clip(2 * (inside.max() - 1) * spacing, _SMALLEST_PATCH, unit))
-        rows, columns = (_span(*axis, side) for axis in zip(centre, source.shape, strict=True))
-        patch = preview.stretch(*visible(*source.read((rows, columns))))
-        card.paste(ImageOps.fit(patch, (unit, unit)), (column * unit, row * unit))
-    return card
-
-
-def _depth(classes: np.ndarray) -> np.ndarray:
-    """For each point, how many squares around it, the point itself first, hold only its class."""
-    depth = np.zeros(classes.shape, int)
-    core, inset = classes, 0
-    while core.any():
-        depth[inset : inset + core.shape[0], inset : inset + core.shape[1]] += core > 0
-        for _ in range(2):
-            core = (core[1:-1] * ((core[1:-1] == core[:-2]) & (core[1:-1] == core[2:]))).T
-        inset += 1
-    return depth
-
-
-def _centroid(measured: Measurements, texture: int) -> np.ndarray:
-    """Row and column of a region of this class, for one that is too small for the search grid."""
-    region = measured.regions["class"].index(texture)
-    x, y = (measured.regions[key][region] for key in ("centroid_x", "centroid_y"))
-    return np.array([y, x]) / measured.pixel_size[::-1]
-
-
-def _span(centre: float, length: int, side: int) -> slice:
-    start = max(min(round(centre - side / 2), length - side), 0)
-    return slice(start, min(start + side, length))
+def draw_card(*arguments: Any) -> Image.Image:
+    return Image.open(io.BytesIO(draw_thumbnails(*arguments)))

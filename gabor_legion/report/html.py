@@ -1,25 +1,22 @@
 """report.html: one page for a whole run, which needs no network and no server."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TextIO
+from typing import Any, TextIO
 from urllib.parse import quote
 
 import jinja2
 import msgspec
-import numpy as np
 
-from gabor_legion.measure.regions import Measurements
-from gabor_legion.outliers.images import FEWEST_IMAGES, find_odd
-from gabor_legion.report.card import patch_places
-from gabor_legion.report.palette import colours
+from gabor_legion.measure.measurements import Measurements
+from gabor_legion.measure.shares import folder_shares
+from gabor_legion.outliers.images import FEWEST_IMAGES, PLAIN_BIAS, blank_frames, find_odd
+from gabor_legion.report.palette import css_colours
+from gabor_legion.report.thumbnails import patch_places
 
 _EXAMPLES = 3
 """Sample patches shown for each shared class."""
-_BADGE_BIAS = 2.0
-"""Wider than the fences of `outliers`, since nobody asked: only plainly odd images are marked."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Entry:
     """One image of the run. Paths are relative to the report, with forward slashes."""
 
     measured: Measurements
-    card: str
+    thumbnails: str
     outputs: Mapping[str, str]
     """The path of each kind of output that was saved."""
 
@@ -37,24 +34,11 @@ class _Image:
     """What the gallery keeps of an entry: everything but its table of regions."""
 
     measured: Measurements
-    card: str
+    thumbnails: str
     outputs: Mapping[str, str]
-    region_count: int
     patches: dict[int, tuple[int, int]]
     oddness: float = 0.0
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class _SharedClass:
-    number: int
-    name: str
-    share: float
-    """The mean over the images."""
-    spread: float
-    """The standard deviation of the share between the images."""
-    image_count: int
-    examples: list[_Image]
 
 
 def write_report(
@@ -66,49 +50,64 @@ def write_report(
     settings: str,
     class_names: Sequence[str] | None = None,
     tables: Sequence[str] = (),
+    warnings: Sequence[str] = (),
+    check: Any = None,
 ) -> None:
-    """`class_names` is given when all images share their classes; `tables` are files to link."""
+    """`class_names` is given when all images share their classes; `tables` are files to link.
+
+    `check` holds the figures from the checked points, or the sentence that says why there are none.
+    """
     images = [_keep(entry) for entry in entries]
+    measured = [image.measured for image in images]
+    summaries = [each.summary for each in measured]
     if compared := len(images) >= FEWEST_IMAGES:
-        for odd in find_odd([image.measured.summary for image in images], _BADGE_BIAS)[1]:
+        for odd in find_odd(summaries, PLAIN_BIAS)[1]:
             images[odd.index].oddness, images[odd.index].reason = odd.score, odd.reason
+    names = class_names or ()
+    shares = folder_shares(measured, len(names), blank_frames(summaries))
     pictured = max((k for image in images for k in image.patches), default=0)
     page = _environment().get_template("report.html")
     stream.writelines(
         page.generate(
             images=images,
             compared=compared,
-            classes=_shared_classes(images, class_names or ()),
-            class_names=class_names,
-            colours=[bytes(rgb).hex() for rgb in colours(max(pictured, len(class_names or ())))],
+            class_names=names,
+            shares=shares,
+            found={k: share for k, share in shares.classes.items() if share.images},
+            examples={k: _richest(images, k) for k in shares.classes},
+            colours=css_colours(max(pictured, len(names))),
             failures=failures,
             facts=facts,
             settings=settings,
             tables=tables,
+            warnings=warnings,
+            check=check,
         )
     )
 
 
 def _keep(entry: Entry) -> _Image:
-    measured = entry.measured
-    slim = msgspec.structs.replace(measured, regions={})
-    patches = patch_places(measured.shares)
-    return _Image(slim, entry.card, entry.outputs, measured.region_count, patches)
+    slim = msgspec.structs.replace(entry.measured, regions={})
+    if not isinstance(slim, Measurements):  # Only until the batch has the new measurements.
+        pixels = sum(entry.measured.regions["pixels"])
+        totals = {"pixels": pixels, "area": pixels, "region_count": entry.measured.region_count}
+        slim = Measurements(**msgspec.structs.asdict(slim), **totals)
+    return _Image(slim, entry.thumbnails, entry.outputs, patch_places(slim.shares))
 
 
-def _shared_classes(images: list[_Image], names: Sequence[str]) -> list[_SharedClass]:
-    holders: dict[int, list[_Image]] = defaultdict(list)
-    for image in images:
-        for k in image.measured.shares:
-            holders[k].append(image)
-    classes = []
-    for k, name in enumerate(names, 1):
-        richest = sorted(holders[k], key=lambda image: -image.measured.shares[k])
-        shares = [image.measured.shares.get(k, 0.0) for image in images] or [0.0]
-        examples = [image for image in richest if k in image.patches][:_EXAMPLES]
-        mean, spread = float(np.mean(shares)), float(np.std(shares))
-        classes.append(_SharedClass(k, name, mean, spread, len(richest), examples))
-    return classes
+def _richest(images: list[_Image], k: int) -> list[_Image]:
+    holders = [image for image in images if k in image.patches]
+    return sorted(holders, key=lambda image: -image.measured.shares[k])[:_EXAMPLES]
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return "none"
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
 def _environment() -> jinja2.Environment:
@@ -121,6 +120,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "url": lambda path: quote(os.fsencode(path)),
-        "percent": lambda share: f"{share:.1%}" if share >= 0.001 else "<0.1%",
+        "percent": _percent,
+        "amount": _amount,
     }
     return environment

@@ -3,7 +3,11 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.color import deltaE_ciede2000, rgb2lab
+from skimage.measure import label
 
+from gabor_legion import segment
+from gabor_legion.report.overlay import overlay
 from gabor_legion.report.palette import colours
 from tests.label_maps import blobs, preview_of
 
@@ -61,3 +65,35 @@ def test_tiles_give_the_same_picture_within_the_largest_side(largest, size):
     whole = drawn(LABELS, PIXELS, side=largest)
     assert whole.shape[:2] == size
     np.testing.assert_array_equal(drawn(LABELS, PIXELS, tile=17, side=largest), whole)
+
+
+def test_parts_three_pixels_wide_are_not_covered_by_lines_but_wide_ones_keep_theirs():
+    rows, columns = np.mgrid[:120, :240]
+    specks = (rows // 3 + columns // 3) % 2 + 1
+    labels = label(np.where(columns < 120, specks, 3 + (rows >= 60)), connectivity=1)
+    white = (drawn(labels, np.full(labels.shape, 7)) == 255).all(axis=2)
+    np.testing.assert_array_equal(white, (rows == 59) & (columns >= 120))
+
+
+def test_radar_power_is_shown_in_decibels():
+    decibels = np.tile(np.repeat([-25, -15, -5, 5], 32), (64, 1))
+    power = 10 ** (decibels / 10) * np.random.default_rng(0).gamma(4, 1 / 4, decibels.shape)
+    picture = np.asarray(preview_of(np.ones(power.shape, int), power).picture)
+    steps = np.diff(picture.reshape(64, 4, 32).mean(axis=(0, 2)))
+    assert steps.min() > 50
+    np.testing.assert_allclose(steps, steps.mean(), rtol=0.1)
+
+
+def test_the_tints_of_sixty_four_classes_can_be_told_apart():
+    tints = rgb2lab((colours(64)[1:] + 128.0) / 2 / 255)
+    first, second = np.triu_indices(64, 1)
+    assert deltaE_ciede2000(tints[first], tints[second]).min() > 7
+
+
+def test_a_result_gives_its_overlay_as_an_array():
+    pixels = np.random.default_rng(0).integers(0, 256, (40, 48), np.uint8)
+    mask = np.ones(pixels.shape, bool)
+    mask[:4] = False
+    picture = overlay(pixels, segment(pixels, mask=mask), mask)
+    assert (picture.shape, picture.dtype) == ((40, 48, 3), np.uint8)
+    np.testing.assert_array_equal(picture.any(axis=2), mask)

@@ -44,7 +44,7 @@ def test_silent_and_thin_networks_give_a_sheet_of_ordinary_size(picture, engine)
     if engine == "ode" and np.size(picture) > 1:
         picture = picture[:40, :40]
     width, height = phase_sheet(run(picture, engine)).size
-    assert width == 1000
+    assert width == 520
     assert 100 < height < 500
 
 

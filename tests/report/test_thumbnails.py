@@ -1,25 +1,29 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from gabor_legion.arrays.sources import ArraySource
-from gabor_legion.report.card import draw_card, patch_places
+from gabor_legion.report.thumbnails import draw_thumbnails, patch_places
 from tests.label_maps import measure, preview_of
 
 
 def patches(labels):
-    """The card's patch for each class, where a pixel's grey shows its class."""
+    """The sheet's patch for each class, where a pixel's grey shows its class."""
     pixels, measured = labels * 100.0, measure(labels)
-    card = np.asarray(draw_card(preview_of(labels, pixels), ArraySource(pixels, None), measured))
-    unit = card.shape[1] // 8
+    encoded = draw_thumbnails(preview_of(labels, pixels), ArraySource(pixels, None), measured)
+    sheet = np.asarray(Image.open(io.BytesIO(encoded)))
+    unit = sheet.shape[1] // 8
     places = patch_places(measured.shares).items()
-    return {k: card[y * unit :, x * unit :, 0][:unit, :unit] for k, (x, y) in places}
+    return {k: sheet[y * unit :, x * unit :, 0][:unit, :unit] for k, (x, y) in places}
 
 
 def test_a_patch_lies_wholly_inside_its_class():
-    y, x = np.mgrid[:300, :400]
+    y, x = np.mgrid[:300, :384]
     rings = np.digitize(np.hypot(y - 150, x - 150), [0, 40, 110])
     greys = {k: np.unique(patch).tolist() for k, patch in patches(rings).items()}
-    assert greys == {1: [0], 2: [127], 3: [255]}
+    assert greys == {1: [0], 2: [128], 3: [255]}
 
 
 def test_a_speck_of_a_class_is_found():
