@@ -29,13 +29,16 @@ __all__ = [
 ]
 
 
-def run(links: Network, config: LegionConfig, *, leaders: np.ndarray | None = None) -> Firing:
+def run(
+    links: Network, config: LegionConfig | None = None, *, leaders: np.ndarray | None = None
+) -> Firing:
     """Run the network from random phases, and read its groups from what fires together.
 
     Only a group with a leader keeps firing. `leaders` is boolean, shaped like `links.stimulated`.
     Without it, every oscillator of `link_pixels` leads. In any other network the lateral
     potential chooses the oscillators that are linked on all sides.
     """
+    config = config or LegionConfig()
     leaders = links.leaders if leaders is None else np.asarray(leaders, bool)
     if leaders is not None:
         if leaders.shape != links.stimulated.shape:

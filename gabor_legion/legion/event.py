@@ -49,7 +49,7 @@ def simulate(network: Network, config: LegionConfig, leaders: np.ndarray | None)
     if reach <= config.stimulus:
         raise UsageError(
             f"with {network.neighbours} neighbours, one cannot make an oscillator jump at once. "
-            f"Set legion.neighbours to {network.neighbours} to see which constants allow that."
+            "Raise legion.w_t, or lower legion.w_z."
         )
     window = math.log(reach / config.stimulus) / config.epsilon
     due = np.random.default_rng(config.seed).uniform(0, window, network.size)

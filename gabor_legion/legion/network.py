@@ -29,6 +29,8 @@ class Network:
         grid: np.ndarray | None = None,
         neighbours: int = 4,
     ) -> None:
+        if neighbours < 1:
+            raise UsageError(f"neighbours is {neighbours}. Give 1 or more.")
         self.stimulated = np.array(stimulated, bool)
         self.size, self.neighbours = self.stimulated.size, neighbours
         if grid is None:

@@ -4,9 +4,9 @@ from scipy.integrate import solve_ivp
 from scipy.ndimage import zoom
 from skimage.measure import label
 
-from gabor_legion import legion
+from gabor_legion import legion, load_config
 from gabor_legion.config import LegionConfig
-from gabor_legion.errors import InputError
+from gabor_legion.errors import InputError, UsageError
 from gabor_legion.legion.equations import Oscillators
 from gabor_legion.legion.ode import Simulation
 from tests.networks import blocks, links_of
@@ -127,14 +127,23 @@ def test_one_oscillator_follows_the_equations_as_scipy_solves_them():
     assert np.quantile(abs(solution(times)[:2] - states), 0.98) < 0.05
 
 
-def test_without_the_inhibitor_groups_stay_in_step_but_do_not_part():
+def test_without_the_inhibitor_groups_stay_in_step_but_do_not_part(caplog):
     picture = blocks(3, 3)
-    alone = after(12, picture, LegionConfig(engine="ode", w_z=0))
+    config = load_config({"legion": {"engine": "ode", "w_z": 0}}).legion
+    alone = legion.run(links_of(picture), config)
     for group in range(1, 10):
         [found] = np.unique(alone.groups[picture == group])
         assert found > 0
-    assert np.unique(alone.moments).size < 9
+        assert alone.trace(found)[1].max() > 1
+    assert alone.count < 9
+    assert f"9 linked groups fire as {alone.count}" in caplog.text
     np.testing.assert_array_equal(after(12, picture, ODE).groups, picture)
+
+
+@pytest.mark.parametrize("settings", [{"w_z": 0}, {"w_z": 0.05, "engine": "ode"}])
+def test_an_inhibitor_that_is_too_weak_is_refused(settings):
+    with pytest.raises(UsageError, match="or write 0 with the ode engine"):
+        load_config({"legion": settings})
 
 
 def test_the_event_engine_parts_any_number_of_groups():
