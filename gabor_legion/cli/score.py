@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import math
 import sys
+from dataclasses import astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,51 +17,67 @@ from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.cells import write_rows
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from gabor_legion.io.page import Page
+    from gabor_legion.measure.score import Match, Score
 
 log = logging.getLogger(__name__)
 
-_KEYS = ("CS", "CO", "ARI", "border_error", "segments", "regions")
+_KEYS = ("CS", "CO", "ARI", "border_error", "segments", "regions", "mIoU", "share_error")
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
 @click.command("score")
 @click.argument("labels", type=_EXISTING)
 @click.argument("truth", type=_EXISTING)
+@click.option(
+    "--ignore", type=float, metavar="VALUE", help="Leave out the pixels whose truth has this value."
+)
+@click.option(
+    "--match",
+    type=click.Choice(["each", "folder", "none"]),
+    default="each",
+    show_default=True,
+    help="Match labels to the truth in each image, once for the folder (for --shared), or not at"
+    " all (for --marks).",
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @options.verbosity
-def command(labels: Path, truth: Path, as_csv: bool, as_json: bool) -> None:
-    """Compare label maps with the truth: CS, CO, ARI and border error.
+def command(
+    labels: Path, truth: Path, ignore: float | None, match: Match, as_csv: bool, as_json: bool
+) -> None:
+    """Compare label maps with the truth: CS, CO, ARI, mIoU, border and share error.
 
     LABELS and TRUTH are two files, or folders whose maps are paired by name, whatever their
-    suffix. CS, CO and ARI are 100 at best; the border error is in pixels.
+    suffix. CS, CO, ARI and mIoU are 100 at best. The border error is in pixels, and the share
+    error in percent of the image.
 
     \b
-    Example:
+    Examples:
       gabor-legion score results/labels truth/
+      gabor-legion score results/classes truth/ --ignore 0 --match folder
     """
-    from dataclasses import astuple
-
     from tqdm import tqdm
 
-    from gabor_legion.measure.score import score
+    from gabor_legion.measure.score import Comparison, score_folder
 
     if as_csv and as_json:
         raise UsageError("give --csv or --json, not both.")
     if (labels / "run.json").is_file():
         raise UsageError(f"{labels} holds a whole run. Give the labels or classes folder in it.")
     pairs, failed = _pair(labels, truth)
-    scores = {}
+    images = {}
     for name, (found, true) in tqdm(pairs.items(), unit="image", leave=False, disable=None):
         try:
-            result = score(found.read()[0], true.read()[0])
-            scores[name] = dict(zip(_KEYS, astuple(result), strict=True))
+            images[name] = Comparison.of(_values(found, match), _values(true, match), ignore)
         except InputError as error:
             log.error("%s: %s", name, error)
             failed = True
-    if scores:
-        _print(scores, as_csv, as_json)
+    if images:
+        scores, mean = score_folder(list(images.values()), match)
+        _print([*zip(images, scores, strict=True), ("mean", mean)], as_csv, as_json)
     if failed:
         sys.exit(FAILED)
 
@@ -90,25 +107,27 @@ def _pair(labels: Path, truth: Path) -> tuple[dict[str, tuple[Page, Page]], bool
     return pairs, failed
 
 
-def _print(scores: dict[str, dict[str, float]], as_csv: bool, as_json: bool) -> None:
-    mean = {key: _mean([row[key] for row in scores.values()]) for key in _KEYS}
-    rows: list[list[Any]] = [
-        [name, *row.values()] for name, row in [*scores.items(), ("mean", mean)]
-    ]
+def _values(page: Page, match: Match) -> np.ndarray:
+    """A map's labels. Grey levels that were saved as colours count as their numbers."""
+    values = page.read()[0]
+    if values.ndim == 3 and (values == values[..., :1]).all():
+        return values[..., 0]
+    if values.ndim == 3 and match == "none":
+        raise InputError(f"{page.path} holds colours, and --match none needs class numbers.")
+    return values
+
+
+def _print(scores: list[tuple[str, Score]], as_csv: bool, as_json: bool) -> None:
+    """The last score is the mean."""
+    rows: list[list] = [[name, *astuple(score)] for name, score in scores]
     if as_json:
-        echo_json(
-            {"images": [{"image": name, **row} for name, row in scores.items()], "mean": mean}
-        )
+        *images, mean = (dict(zip(["image", *_KEYS], row, strict=True)) for row in rows)
+        echo_json({"images": images, "mean": {key: mean[key] for key in _KEYS}})
     elif as_csv:
         write_rows(sys.stdout, [["image", *_KEYS], *rows])
     else:
         cells = [[name, *map(_figure, values)] for name, *values in rows]
-        echo_table([["image", *_KEYS], *cells], "<>>>>>>")
-
-
-def _mean(values: list[float]) -> float:
-    known = [value for value in values if not math.isnan(value)]
-    return sum(known) / len(known) if known else math.nan
+        echo_table([["image", *_KEYS], *cells], "<" + ">" * len(_KEYS))
 
 
 def _figure(value: float) -> str:

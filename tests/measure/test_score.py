@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, jaccard_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from gabor_legion.errors import InputError
-from gabor_legion.measure.score import Score, score
+from gabor_legion.measure.score import Comparison, Score, score, score_folder
 from tests.label_maps import blobs
 
 
@@ -34,11 +34,11 @@ def test_numbers_types_and_colours_do_not_matter():
     colours = np.stack([truth % 4, truth // 4, 0 * truth], axis=2).astype(np.uint8)
     count = len(np.unique(truth))
     for labels in 2**40 - truth.astype(int), np.where(truth, truth / 7, np.nan), colours:
-        assert score(labels, truth) == Score(100, 100, 100, 0, count, count)
+        assert score(labels, truth) == Score(100, 100, 100, 0, count, count, 100, 0)
 
 
 def test_maps_without_a_border():
-    assert score(halves(0), halves(0)) == Score(100, 100, 100, 0, 1, 1)
+    assert score(halves(0), halves(0)) == Score(100, 100, 100, 0, 1, 1, 100, 0)
     assert np.isnan(score(halves(0), halves(50)).border_error)
 
 
@@ -51,3 +51,39 @@ def test_seventy_thousand_regions():
 def test_sizes_must_match():
     with pytest.raises(InputError, match="100 x 20 pixels, but the truth is 20 x 100"):
         score(halves(5), halves(5).T)
+
+
+def test_iou_and_share_error_of_a_shifted_border():
+    result = score(halves(60), halves(50))
+    assert (result.miou, result.share_error) == pytest.approx((50 * (50 / 60 + 40 / 50), 10))
+    one_class = score(halves(0), halves(30))
+    assert (one_class.miou, one_class.share_error) == pytest.approx((35, 30))
+
+
+def test_ignored_truth_counts_in_no_measure():
+    truth = halves(50) + 1
+    labels = truth.copy()
+    truth[:, 70:80], labels[:, 72:78] = 0, 9
+    assert score(labels, truth, ignore=0) == Score(100, 100, 100, 0, 2, 2, 100, 0)
+    with pytest.raises(InputError, match="holds only 0"):
+        score(labels, 0 * truth, ignore=0)
+
+
+def test_one_matching_notices_classes_that_swap_between_images():
+    images = [Comparison.of(each, halves(30)) for each in (halves(30), ~halves(30), ~halves(30))]
+    for match, each in ("each", [100] * 3), ("folder", [0, 100, 100]), ("none", [100, 0, 0]):
+        scores, mean = score_folder(images, match)
+        assert [one.co for one in scores] == each
+        assert (mean.co, mean.share_error) == pytest.approx((np.mean(each), 40 * each.count(0) / 3))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_folders_miou_agrees_with_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    truths = [random.integers(0, top, (20, side)) for top, side in [(3, 9), (5, 30), (2, 14)]]
+    maps = [np.where(random.random(t.shape) < 0.3, random.integers(1, 7), t) for t in truths]
+    true, found = (np.concatenate([each.ravel() for each in arrays]) for arrays in (truths, maps))
+    expected = jaccard_score(true[true > 0], found[true > 0], labels=[1, 2, 3, 4], average="macro")
+    for match, shift in ("none", 0), ("folder", 10):
+        images = [Comparison.of(m + shift, t, 0) for m, t in zip(maps, truths, strict=True)]
+        assert score_folder(images, match)[1].miou == pytest.approx(100 * expected)
