@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from gabor_legion.config import load_config as load_config
     from gabor_legion.errors import GaborLegionError as GaborLegionError
     from gabor_legion.gabor import GaborBank as GaborBank
-    from gabor_legion.io.images import read_image as read_image
+    from gabor_legion.library import Segmentation as Segmentation
+    from gabor_legion.library import find_classes as find_classes
+    from gabor_legion.library import learn_classes as learn_classes
+    from gabor_legion.library import read_image as read_image
+    from gabor_legion.library import segment as segment
     from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
-    from gabor_legion.pipeline import segment as segment
-    from gabor_legion.result import Segmentation as Segmentation
-    from gabor_legion.shared import find_classes as find_classes
-    from gabor_legion.shared import learn_classes as learn_classes
 
 # Public names load on first use, so that `--help` does not wait for numba.
 _HOMES = {
@@ -22,18 +22,25 @@ _HOMES = {
     "Config": "config",
     "GaborBank": "gabor",
     "GaborLegionError": "errors",
-    "Segmentation": "result",
-    "find_classes": "shared",
-    "learn_classes": "shared",
+    "Segmentation": "library",
+    "find_classes": "library",
+    "learn_classes": "library",
     "load_config": "config",
-    "read_image": "io.images",
-    "segment": "pipeline",
+    "read_image": "library",
+    "segment": "library",
     "tukey_fences": "outliers.tukey",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "legion":
+        return import_module(f"{__name__}.legion")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """A notebook completes these names."""
+    return sorted({*globals(), *__all__, "legion"})

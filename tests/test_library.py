@@ -1,0 +1,143 @@
+"""The functions that take arrays give what the command gives."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import gabor_legion as gl
+from benchmarks.mosaics import Mosaic
+from gabor_legion import library
+from tests import commands
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def image():
+    grey = Mosaic((120, 150), 3, seed=3).image
+    return np.dstack([grey, grey // 2, 255 - grey // 3])
+
+
+@pytest.fixture(scope="module")
+def result(image):
+    return gl.segment(image)
+
+
+def test_any_number_of_blas_threads_gives_the_commands_pixels_and_is_left_as_it_was():
+    commands.draw("in/a.png", side=384, seed=5)
+    with commands.started("in -o out --save labels") as command:
+        assert command.wait() == 0
+    for threads in 1, 2, 5:
+        with threadpool_limits(threads, "blas"):
+            before = threadpool_info()
+            labels = gl.segment(gl.read_image("in/a.png")).labels
+            assert all(each in threadpool_info() for each in before)
+        np.testing.assert_array_equal(labels, gl.read_image("out/labels/a.tif"))
+
+
+def test_shared_classes_are_the_commands():
+    commands.draw("in/a.png", "in/b.png", side=128)
+    commands.segment("in -o out --shared --save classes")
+    images = [gl.read_image(f"in/{name}.png") for name in "ab"]
+    classes = gl.segment(images[1], model=gl.find_classes(images)).classes
+    np.testing.assert_array_equal(classes, gl.read_image("out/classes/b.tif"))
+
+
+def test_threads_and_tiles_change_no_pixel_of_a_large_image(monkeypatch):
+    image = Mosaic((200, 900), 4, seed=1).image
+    alone = gl.segment(image, workers=1)
+    table = pd.DataFrame(alone.table())
+    for name, value in ("_THREADED_PIXELS", 1), ("_TILED_PIXELS", 1), ("_TILE", 256):
+        monkeypatch.setattr(library, name, value)
+    shared = gl.segment(image, workers=3)
+    np.testing.assert_array_equal(shared.labels, alone.labels)
+    pd.testing.assert_frame_equal(pd.DataFrame(shared.table()), table)
+
+
+def test_the_table_counts_each_regions_pixels_and_values_in_the_unit_given(image, result):
+    table = pd.DataFrame(result.table("a", pixel_size=0.5, unit="mm")).set_index("label")
+    assert len(table) == result.labels.max()
+    for label, row in table.iterrows():
+        inside = image[result.labels == label]
+        assert (row["image"], row["unit"], row["area"]) == ("a", "mm", len(inside) / 4)
+        assert row["mean_3"] == pytest.approx(inside[:, 2].mean())
+
+
+@pytest.mark.parametrize(
+    "scale", [{"unit": "mm"}, {"pixel_size": 2}, {"pixel_size": -1, "unit": "m"}]
+)
+def test_a_pixel_size_needs_its_unit(result, scale):
+    with pytest.raises(gl.GaborLegionError, match="together with its unit"):
+        result.table(**scale)
+
+
+def test_the_overlay_is_the_commands_and_shows_in_a_notebook(image, result):
+    Image.fromarray(image).save("a.png")
+    commands.segment("a.png -o out --save overlays")
+    expected = np.asarray(Image.open("out/overlays/a.png").convert("RGB"))
+    np.testing.assert_array_equal(result.overlay(image), expected, strict=True)
+    np.testing.assert_array_equal(result.overlay(), expected)
+    np.testing.assert_array_equal(
+        Image.open(io.BytesIO(result._repr_png_())).convert("RGB"), expected
+    )
+    assert repr(result).startswith(f"Segmentation(150 x 120 pixels, regions={result.labels.max()}")
+    assert result.overlay(image[..., 2]).shape == expected.shape
+    with pytest.raises(gl.GaborLegionError, match="shaped"):
+        result.overlay(image[1:])
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_the_bands_may_lie_along_any_axis(image, result, axis):
+    moved = np.moveaxis(image, 2, axis).copy()
+    other = gl.segment(moved, channel_axis=axis)
+    np.testing.assert_array_equal(other.labels, result.labels)
+    np.testing.assert_array_equal(other.overlay(moved), result.overlay())
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [(3, 512, 512), (1, 64, 64), (3, 20, 500), (40, 200, 300), (100, 64, 64), (5, 64, 64, 3)],
+)
+def test_bands_first_and_stacks_are_refused(shape):
+    array = np.zeros(shape, np.uint8)
+    for call in gl.segment, lambda a: gl.find_classes([a]), lambda a: gl.learn_classes({"a": [a]}):
+        with pytest.raises(gl.GaborLegionError, match="pages of a stack one at a time"):
+            call(array)
+
+
+@pytest.mark.parametrize(
+    "shape", [(83, 86, 204), (100, 43, 45), (10, 20, 204), (1, 1, 3), (3, 3, 3), (2, 300, 4)]
+)
+def test_cubes_and_tiny_or_thin_images_have_their_bands_last(shape):
+    assert gl.segment(np.ones(shape, np.uint8)).labels.shape == shape[:2]
+
+
+def test_what_is_read_from_a_file_has_its_bands_last_whatever_its_shape():
+    cube = np.ones((3, 40, 40), np.uint8)
+    tifffile.imwrite("line.tif", cube, photometric="minisblack", planarconfig="contig")
+    assert gl.segment(gl.read_image("line.tif")).labels.shape == (3, 40)
+    assert gl.segment(cube, channel_axis=-1).labels.shape == (3, 40)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((20, 20), 0), ((20, 20, 3), 3)])
+def test_an_axis_that_the_array_lacks_is_refused(shape, axis):
+    with pytest.raises(gl.GaborLegionError, match=f"channel_axis is {axis}"):
+        gl.segment(np.zeros(shape), channel_axis=axis)
+
+
+def test_segment_imports_nothing_that_only_files_or_tables_need():
+    program = "import sys, numpy, gabor_legion as g; g.segment(numpy.eye(64)); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    heavy = {"pandas", "tifffile", "rasterio", "loky", "gabor_legion.batch", "gabor_legion.report"}
+    assert "gabor_legion.library" in modules
+    assert not heavy & {*modules}
