@@ -12,8 +12,8 @@ from gabor_legion.cli import FAILED
 from gabor_legion.cli.text import echo_json, echo_table
 from gabor_legion.errors import UsageError
 from gabor_legion.io.tables import Table
-from gabor_legion.outliers.images import FEWEST_IMAGES, MEASURES, OddImage, find_odd
-from gabor_legion.outliers.tukey import Fences, Quartiles
+from gabor_legion.outliers.images import FEWEST_IMAGES, MEASURES, WHITE_LEVEL, OddImage, find_odd
+from gabor_legion.outliers.tukey import QUARTILE_NAMES, Fences, Quartiles
 
 log = logging.getLogger(__name__)
 
@@ -43,23 +43,24 @@ def report_folder(
             {
                 "ranking": [_as_json(names[image.index], image) for image in odd],
                 "fences": {measure: asdict(limits) for measure, limits in fences.items()},
+                "quartiles": quartiles,
                 "images": len(names),
                 "failures": {failure.name: failure.cause for failure in failures},
             }
         )
     elif names:
-        _print(names, fences, odd)
+        _print(names, fences, odd, quartiles)
     if failures:
         sys.exit(FAILED)
 
 
 def report_summaries(table: Table, bias: float, quartiles: Quartiles) -> None:
     """The ranking that the folder itself would get."""
-    columns = {name: table.values(name) for name in MEASURES}
+    columns = {name: table.values(name) for name in (*MEASURES, WHITE_LEVEL) if name in table.names}
     summaries = [
         {name: values[row] for name, values in columns.items()} for row in range(len(table))
     ]
-    _print(table.cells("image"), *_compare(summaries, bias, quartiles))
+    _print(table.cells("image"), *_compare(summaries, bias, quartiles), quartiles)
     log.info("To fence any other column, such as a class's share, name it with --column.")
 
 
@@ -76,7 +77,9 @@ def _as_json(name: str, image: OddImage) -> Mapping[str, object]:
     return {"image": name, "score": image.score, "reason": image.reason, "findings": findings}
 
 
-def _print(names: Sequence[str], fences: dict[str, Fences], odd: list[OddImage]) -> None:
+def _print(
+    names: Sequence[str], fences: dict[str, Fences], odd: list[OddImage], quartiles: Quartiles
+) -> None:
     click.echo(f"Odd images: {len(odd)} of {len(names)}.")
     rows = [
         [
@@ -98,6 +101,7 @@ def _print(names: Sequence[str], fences: dict[str, Fences], odd: list[OddImage])
         for measure, limits in fences.items()
     ]
     echo_table([["measure", "Q1", "Q3", "lower", "upper", "bias"], *rows], "<>>>>>")
+    click.echo(f"Quartiles are {QUARTILE_NAMES[quartiles]}.")
 
 
 def _evidence(image: OddImage) -> str:

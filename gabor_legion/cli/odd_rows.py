@@ -14,8 +14,8 @@ from gabor_legion.cli.text import echo_json, echo_table, printable
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.tables import Table
-from gabor_legion.outliers.images import MEASURES
-from gabor_legion.outliers.tukey import Fences, Quartiles, tukey_fences
+from gabor_legion.outliers.images import MEASURES, WHITE_LEVEL
+from gabor_legion.outliers.tukey import QUARTILE_NAMES, Fences, Quartiles, tukey_fences
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _IMAGES_CSV = {"image", *MEASURES}
 # These of their columns are no measurements to fence.
 _BOOKKEEPING = {"image", "label", "class", "class_name", "pixels", "orientation"}
 _BOOKKEEPING |= {"centroid_x", "centroid_y", "box_x", "box_y", "box_width", "box_height"}
-_BOOKKEEPING |= {"pixel_width", "pixel_height"}
+_BOOKKEEPING |= {"pixel_width", "pixel_height", "touches_edge", WHITE_LEVEL}
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,13 @@ def report_table(
         if path:
             _write(path, table.with_rows(chosen))
     if as_json:
+        log.info("Quartiles are %s.", QUARTILE_NAMES[quartiles])
         echo_json({column.name: _as_json(column) for column in columns})
     elif Path("-") not in (kept, flagged):
         labels = ["image", "label"][: 1 + of_regions] if of_regions or of_images else table.names
         for column in columns:
             _print(table, column, labels)
+        click.echo(f"Quartiles are {QUARTILE_NAMES[quartiles]}.")
         click.echo(f"{outside.sum()} of {len(table)} rows flagged.")
 
 

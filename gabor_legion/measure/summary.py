@@ -24,9 +24,9 @@ _CRISPEST = 80
 
 
 def summarise(source: Source) -> dict[str, float]:
-    """The image's contrast, sharpness, wavelength, anisotropy, brightness and saturation.
+    """The image's contrast, sharpness, wavelength, anisotropy, brightness, saturation, white level.
 
-    docs/measurements.md defines them. A flat image has only the first and the last two.
+    docs/measurements.md defines them. A flat image has only the first and the last three.
     """
     blocks, has_data = _sample(source)
     low, high = usual_range(blocks.reshape(-1, *blocks.shape[2:]), np.concatenate(has_data))
@@ -43,7 +43,17 @@ def summarise(source: Source) -> dict[str, float]:
     colour = low + means.astype(float) * span
     summary["brightness"] = colour.mean() / full_scale
     summary["saturation"] = np.ptp(colour, axis=0).mean() / (np.abs(colour).max(axis=0).mean() or 1)
+    summary["white_level"] = _white_level(blocks.dtype, max(high, -low)) / full_scale
     return {key: float(f"{value:.4g}") for key, value in summary.items()}
+
+
+def _white_level(dtype: np.dtype, highest: float) -> float:
+    """The top of the usual range that holds the values. Cameras save 12 bits in files of 16."""
+    if dtype.kind == "f":
+        # Processing may have lifted some floats a little above their range.
+        return next((top for top in (1, 255, 4095) if highest <= 2 * top), 65535)
+    most = np.iinfo(dtype).max if dtype.kind in "iu" else 1
+    return next((top for top in (4095, 65535) if highest <= top < most), most)
 
 
 def _shape_of(energy: np.ndarray) -> dict[str, float]:

@@ -1,8 +1,10 @@
 """Finds the blurred, blank and foreign frames of a folder, by Tukey's fences on their summaries."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median, mode
 
 import numpy as np
 
@@ -38,6 +40,10 @@ MEASURES = {
     "brightness": Measure("foreign: darker", "foreign: brighter", 0.35, relative=True),
     "saturation": Measure("foreign: less colour", "foreign: more colour", 0.06),
 }
+WHITE_LEVEL = "white_level"
+"""The summary's key for the top of the range in which an image is stored."""
+_OTHER_UNITS = 8
+"""Images whose levels differ by this factor are taken to be in other units, as by `segment`."""
 _NOTHING = 1e-6
 """Zero, as a fraction of the usual value, where a logarithm is taken."""
 _NOISY_BLANK, _SMOOTH_BLANK = 0.25, 0.06
@@ -75,7 +81,8 @@ def find_odd(
     """The fences of each measure, and the images outside any of them, the oddest first."""
     fences: dict[str, Fences] = {}
     findings: dict[int, list[Finding]] = defaultdict(list)
-    levels = [abs(summary["brightness"]) + summary["contrast"] for summary in summaries]
+    summaries = _in_common_units(summaries)
+    levels = [_level(summary) for summary in summaries]
     for name, measure in MEASURES.items():
         values = np.array([summary.get(name, np.nan) for summary in summaries])
         if np.isfinite(values).any():
@@ -98,6 +105,37 @@ def blank_frames(summaries: Sequence[Mapping[str, float]]) -> set[int]:
         odd = find_odd(summaries, PLAIN_BIAS)[1]
         blank |= {image.index for image in odd if image.reason == "blank"}
     return blank
+
+
+def _level(summary: Mapping[str, float]) -> float:
+    return abs(summary["brightness"]) + summary["contrast"]
+
+
+def _in_common_units(summaries: Sequence[Mapping[str, float]]) -> Sequence[Mapping[str, float]]:
+    """Brings 8-bit, 12-bit, 16-bit and float images to the range that most of them have.
+
+    An image in that same range is never scaled, so a dark frame stays dark.
+    """
+    whites = [summary.get(WHITE_LEVEL, np.nan) for summary in summaries]
+    known = sorted(white for white in whites if white > 0)
+    if not known:
+        return summaries
+    usual_white = mode(known)
+    alike = (each for each, white in zip(summaries, whites, strict=True) if white == usual_white)
+    usual = median(map(_level, alike))
+    converted = []
+    for summary, white in zip(summaries, whites, strict=True):
+        factor = 1.0
+        if white > 0 and white != usual_white and usual and _level(summary):
+            needed = usual / _level(summary)
+            # A dim 16-bit image can look like a 12-bit one, so the nearer reading is taken.
+            factor = min(1, usual_white / white, key=lambda each: abs(math.log(each / needed)))
+            is_picture = summary.get("wavelength_px", 0) >= _NOISE_WAVELENGTH
+            if is_picture and not 1 / _OTHER_UNITS < factor / needed < _OTHER_UNITS:
+                factor = needed
+        scaled = {key: factor * summary[key] for key in ("brightness", "contrast")}
+        converted.append({**summary, **scaled})
+    return converted
 
 
 def _fence(

@@ -32,7 +32,7 @@ def read(text, **options):
         "Operator:,Kim\nRun:,7\n\nid,value\na,1.5\nb,-2\nc,1234.5\n",
         "Operator,Kim\nkV,15\nWD,10\n\nid,x,value\na,0,1.5\nb,0,-2\nc,0,1234.5\n",
         "sep=;\nid;value\na;1,5\nb;-2\nc;1234,5\n",
-        "Place,Size\nx,value\n0,1.5\n1,-2\n2,1234.5\n",
+        "Place,\nx,value\n0,1.5\n1,-2\n2,1234.5\n",
         "id,value\n,µm\na,1.5\nb,-2\nc,1234.5\nTotal,1234\nExported on Monday\n",
         " ,Label,value\n1,,1.5\n2,,-2\n3,,1234.5\n4,Mean,411\n5,SD,712\n6,Min,-2\n7,Max,1234.5\n",
         "id,value\nKim,1.5\nLi,-2\nMax,1234.5\n",
@@ -51,7 +51,6 @@ def read(text, **options):
         "1.5,-2,1234.5\n",
         "1,5;-2;1234,5\n",
         "[1.5, -2,\n 1234.5]\n",
-        "value\n\uff11\uff0e\uff15\n-2\n1234.5\n",
         "Run 7\ndate,value\n1 Jan 2024,1.5\n2 Jan 2024,-2\n3 Jan 2024,1234.5\n",
     ],
 )
@@ -67,7 +66,8 @@ def test_every_form_gives_the_same_numbers(text):
         ('value\n1\n""\n\n2\n', [1, NAN, 2]),
         ("value\nNA\n1\n2\n", [NAN, 1, 2]),
         ("value\n5%\n12.5 %\n", [5, 12.5]),
-        ("value\n1.250\n987\n", [1.25, 987]),
+        ("id,value\na,1.250\nb,987\n", [1.25, 987]),
+        ("id\tvalue\na\t1.250\nb\t987.000\n", [1.25, 987]),
         ("id;value\na;1,250\nb;2,500\n", [1.25, 2.5]),
         ("x;value\n0,5;1.250\n1,5;987\n", [1250, 987]),
         ('x,value\n0.5,"1,250"\n1.5,987\n', [1250, 987]),
@@ -98,6 +98,16 @@ def test_cells(text, expected):
         ("id value\na 1\nb\nc 3\n", "line 3 has 1 cells"),
         ('id,value\na,1\nb,2\n"c,3\nd,4\n', "line 4: .*quotation"),
         ("land,2020,2021\na,1,2\nb,3,5\n", "header or a row of data"),
+        ("country,2019,2021,2022\na,1,2,3\nb,3,5,8\n", "line 1 could be the header"),
+        ("Births, all\n\ncountry,2022,2019,2020,2021\na,1,2,3,4\nb,3,5,8,9\n", "line 3 could be"),
+        ("country;2019\na;1,5\nb;3\n", "could be the header"),
+        (",400.5,410,450\na,7,2,3\nb,3,9,8\n", "could be the header"),
+        ("0,1,2\n0.5,0.1,0.7\n0.2,0.3,0.1\n", "could be the header"),
+        ("x,value\nleft,size\n0,1.5\n1,-2\n", "--header-line 2"),
+        ("id\tvalue\na\t950\nb\t980\nc\t1.010\nd\t5.000\n", "line 4: '1.010' could be"),
+        ("value\n950\n 1.010 \n", "'1.010' could be 1.01 or 1010"),
+        ("id;value\na;1.250\nb;2.500\n", "could be 1.25 or 1250"),
+        ("value\n1\n\uff11\uff0e\uff15\n-2\n", "line 3: .* is not a number"),
         ("", "no numbers"),
         ("id,value\n", "no numbers"),
         (b"PK\3\4\x14\0...", "Save a sheet as CSV"),
@@ -107,6 +117,12 @@ def test_cells(text, expected):
 def test_what_is_wrong_or_ambiguous_is_named(text, message):
     with pytest.raises(InputError, match=message):
         read(text).values("value")
+
+
+@pytest.mark.parametrize("text", ["1 2 3\n4 5 6\n", "a,5,2,3\nb,1,5,6\n", "2019;2\n2020;5\n"])
+def test_a_first_row_like_the_others_is_data(text):
+    table = read(text)
+    assert (len(table), table.layout.header) == (2, range(0))
 
 
 def test_too_many_lines_are_refused():

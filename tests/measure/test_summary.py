@@ -41,9 +41,10 @@ def test_hot_pixels_and_holes_change_little():
 
 
 def test_a_flat_image_has_a_colour_and_no_contrast():
+    flat = {"contrast": 0, "white_level": 1}
     orange = np.full((3, 500, 3), (255, 102, 51), np.uint8)
-    assert summary(orange) == {"contrast": 0, "brightness": 0.5333, "saturation": 0.8}
-    assert summary(np.full((1, 1), np.nan)) == {"contrast": 0, "brightness": 0, "saturation": 0}
+    assert summary(orange) == flat | {"brightness": 0.5333, "saturation": 0.8}
+    assert summary(np.full((1, 1), np.nan)) == flat | {"brightness": 0, "saturation": 0}
 
 
 def test_many_bands_count_as_fractions_of_their_type_too():

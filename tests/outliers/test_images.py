@@ -6,7 +6,7 @@ from benchmarks.mosaics import Mosaic
 from benchmarks.textures import PROCEDURAL
 from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.measure.summary import summarise
-from gabor_legion.outliers.images import find_odd
+from gabor_legion.outliers.images import blank_frames, find_odd
 
 NOISE = np.random.default_rng(0).normal(size=(128, 128))
 
@@ -57,3 +57,32 @@ def test_a_frame_in_a_far_larger_range_hides_no_other():
     contrasts = [0.004] * 10 + [0.0005, 9000]
     odd = find_odd([{"contrast": each, "brightness": 0.5} for each in contrasts])[1]
     assert [image.index for image in odd] == [11, 10]
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_the_type_of_a_file_does_not_make_it_odd(mosaics, first):
+    images = [*mosaics[:14], gaussian_filter(mosaics[0], 3), mosaics[1] // 12]
+    stores = [
+        lambda image: image,
+        lambda image: np.uint16(image) * 16,
+        lambda image: np.float32(image),
+        lambda image: np.uint16(image) * 257,
+        lambda image: image / 255,
+    ]
+    expected = odd_among(images)
+    mixed = [stores[(first + i) % 5](image) for i, image in enumerate(images[:-1])]
+    found = odd_among([*mixed, images[-1]])
+    assert {14, 15} <= {image.index for image in expected}
+    assert {each.index for each in found} == {each.index for each in expected}
+
+
+def test_floats_in_units_of_their_own_are_scaled_but_noise_is_not(mosaics):
+    assert odd_among([*mosaics[:9], mosaics[9] * 1e7]) == odd_among(mosaics[:10])
+    shutter_closed = np.uint16(100 + 5 * NOISE)
+    images = [shutter_closed, *(np.uint16(image) * 257 for image in mosaics)]
+    assert blank_frames([summarise(ArraySource(image)) for image in images]) == {0}
+
+
+def test_a_flat_frame_is_blank_even_among_few(mosaics):
+    images = mosaics[0], np.full((9, 9), 7, np.uint8)
+    assert blank_frames([summarise(ArraySource(image)) for image in images]) == {1}

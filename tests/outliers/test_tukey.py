@@ -43,3 +43,10 @@ def test_wrong_calls():
     for bias in -1, np.nan:
         with pytest.raises(UsageError, match="bias"):
             tukey_fences([1, 2], bias)
+
+
+def test_masked_values_are_left_out():
+    values = np.ma.masked_equal([1, 2, -9999, 3, -9999, 4, 5, 9], -9999)
+    fences = tukey_fences(values)
+    assert (fences.q1, fences.q3) == (2, 5)
+    assert np.flatnonzero(fences.outside(values)).tolist() == [7]

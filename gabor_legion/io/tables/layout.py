@@ -5,12 +5,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from math import inf
 from statistics import mode
 from typing import Any
 
 from gabor_legion.errors import InputError
-from gabor_legion.io.tables.numbers import is_missing, is_number
+from gabor_legion.io.tables.numbers import is_missing, is_number, number
 
 NO_SEPARATOR = "\x1f"
 """For a single column: a character that no text holds."""
@@ -112,38 +112,37 @@ def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
 def _find_separator(lines: list[str]) -> str:
     """The first that lays bare a number in many rows. Commas and spaces also occur within cells."""
 
-    def yield_of(separator: str) -> int:
+    def rows_split_by(separator: str) -> int:
         rows = [row for row in _rows(lines, separator) if len(row.cells) > 1]
-        gaps = sum(not row.numbers and any(map(is_missing, row.cells)) for row in rows)
-        with_numbers = sum(bool(row.numbers) for row in rows)
-        return with_numbers and with_numbers + gaps
+        useful = sum(bool(row.numbers) or any(map(is_missing, row.cells)) for row in rows)
+        return useful if any(row.numbers for row in rows) else 0
 
-    yields = {separator: yield_of(separator) for separator in "\t;|, "}
-    best = next(each for each, count in yields.items() if 2 * count >= max(yields.values()))
+    counts = {separator: rows_split_by(separator) for separator in "\t;|, "}
+    best = next(each for each, count in counts.items() if 2 * count >= max(counts.values()))
     whole = list(_rows(lines, NO_SEPARATOR))
-    plain = [row for row in whole if row.numbers]
-    if not plain or yields[best] > len(plain):
-        return best if yields[best] else NO_SEPARATOR
-    # Every row could be one number: is "1,5" one and a half, or two cells?
-    split = [row for row in plain if best in row.cells[0]]
-    if not split:
-        opening = next(_rows(lines, best))
-        return best if len(opening.numbers) == len(opening.cells) > 1 else NO_SEPARATOR
-    above = [lines[row.lines.start] for row in whole if row.lines.start < plain[0].lines.start]
-    if above and best not in above[-1].strip():
-        return NO_SEPARATOR
-    if (above and ", " not in above[-1]) or len(whole) == 1:
+    single = [row for row in whole if row.numbers]
+    if counts[best] > len(single):
         return best
-    if len(split) < len(plain):
+    # Each row is one number as it stands. But is "1,5" one and a half, or two cells?
+    if not single or not any(best in row.cells[0] for row in single):
+        opening = next(_rows(lines, best), None)
+        return best if opening and len(opening.numbers) == len(opening.cells) > 1 else NO_SEPARATOR
+    heading = [lines[row.lines.start].strip() for row in whole[: whole.index(single[0])]][-1:]
+    if len(whole) == 1 or any(best in line and ", " not in line for line in heading):
+        return best
+    if not all(best in line for line in [*heading, *(row.cells[0] for row in single)]):
         return NO_SEPARATOR
     raise InputError(
-        f"line {split[0].lines.start + 1}: {split[0].cells[0]!r} could be one number or two cells. "
-        f"Give --separator none for one column, or --separator {best!r}."
+        f"line {single[0].lines.start + 1}: {single[0].cells[0]!r} could be one number or two "
+        f"cells. Give --separator none for one column, or --separator {best!r}."
     )
 
 
 def _find_header(rows: list[_Row], lines: list[str], wanted: set[str]) -> _Row | None:
-    """The row of text that is most like a header, among titles, notes and units above the data."""
+    """The fullest row of text above the numbers that is no title or note.
+
+    Of two such rows the first is taken, so that the second stops the command as text among numbers.
+    """
     for row in rows if wanted and not any(map(is_number, wanted)) else ():
         if wanted <= {cell.casefold() for cell in row.cells}:
             return row
@@ -152,33 +151,28 @@ def _find_header(rows: list[_Row], lines: list[str], wanted: set[str]) -> _Row |
     width = mode(len(row.filled) for row in reversed(data))
     typical = (row for row in data if row.numbers >= numeric and len(row.filled) >= width)
     first = next((row for row in typical if not _NOTE.fullmatch(row.cells[0])), data[0])
-    spaced = ", " in lines[first.lines.start]
 
-    def headings(row: _Row) -> int:
-        cells = (cell for i, cell in enumerate(row.cells) if i in numeric - row.numbers)
-        return sum(not is_missing(cell) for cell in cells)
+    def rank(row: _Row) -> tuple[int, int, float]:
+        # A title is spaced as a sentence is, and the rows are not.
+        gap = " " if len(first.cells) == 1 else ", "
+        is_prose = gap in lines[row.lines.start].strip() and gap not in lines[first.lines.start]
+        # Where there are only titles and notes, the last one names the columns.
+        place = row.lines.start if is_prose or _NOTE.fullmatch(row.cells[0]) else inf
+        return min(len(set(row.filled)), len(first.cells)), row.block, place
 
-    def likeness(row: _Row) -> tuple:
-        line = lines[row.lines.start].strip()
-        prose = " " in line if len(first.cells) == 1 else (", " in line) != spaced
-        return (
-            min(len(set(row.filled)), len(first.cells)),
-            headings(row),
-            row.block,
-            not _NOTE.fullmatch(row.cells[0]),
-            not _is_units(row, numeric),
-            not prose,
-            # With a single column of numbers, a later row of text is more likely a bad cell.
-            row.lines.start if prose or len(numeric) > 1 else -row.lines.start,
-        )
-
-    candidates = [row for row in rows[: rows.index(first)] if headings(row)]
-    if not candidates and _could_be_headings(data[0]):
+    candidates = [
+        row
+        for row in rows[: rows.index(first)]
+        if any(i in numeric - row.numbers and not is_missing(x) for i, x in enumerate(row.cells))
+    ]
+    header = max(candidates, key=rank, default=None)
+    top, *below = (row for row in data if row.numbers >= numeric)
+    if (not header or rank(header)[0] < width - 1) and _could_be_headings(top, below):
         raise InputError(
-            f"line {data[0].lines.start + 1} could be the header or a row of data. "
-            f"Give --header-line {data[0].lines.start + 1}, or --header-line 0 for no header."
+            f"line {top.lines.start + 1} could be the header or a row of data. "
+            f"Give --header-line {top.lines.start + 1}, or --header-line 0 for no header."
         )
-    return max(candidates, key=likeness, default=None)
+    return header
 
 
 def _is_units(row: _Row, numeric: set[int]) -> bool:
@@ -187,10 +181,22 @@ def _is_units(row: _Row, numeric: set[int]) -> bool:
     return dashes or (not row.numbers and any(map(_UNIT.fullmatch, cells)))
 
 
-def _could_be_headings(row: _Row) -> bool:
-    """A label and then evenly spaced whole numbers, such as years or wavelengths."""
-    label, *rest = row.cells
-    if is_number(label) or len(rest) < 2 or not all(cell.isdecimal() for cell in rest):
+def _could_be_headings(first: _Row, below: list[_Row]) -> bool:
+    """Whether the first row's numbers may name the columns, as years and wavelengths do."""
+
+    def traits(row: _Row) -> tuple[bool, bool]:
+        cells = [row.cells[i] for i in sorted(row.numbers)]
+        values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells]
+        rising, falling = (sorted(set(values)) == each for each in (values, values[::-1]))
+        whole = all(map(str.isdecimal, cells))
+        # Beside row labels a header is likely. Among bare numbers it takes more to suggest one.
+        if len(values) > 2:
+            series = (rising or falling) and (whole or 0 not in row.numbers)
+        else:
+            series = rising and whole and len(values) == 2 and 0 not in row.numbers
+        return whole and all(1800 <= value <= 2200 for value in values), series
+
+    if len(first.cells) == 1 or not below:
         return False
-    steps = {float(b) - float(a) for a, b in pairwise(rest)}
-    return len(steps) == 1 and min(steps) > 0
+    own, usual = traits(first), mode(map(traits, below))
+    return own[0] > usual[0] or own[1] > (usual[1] and 0 in first.numbers)

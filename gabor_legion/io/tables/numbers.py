@@ -13,9 +13,8 @@ MISSING = frozenset(
 _USUAL_MISSING = MISSING | {cell.upper() for cell in MISSING}
 _BATCH = 256
 
-_EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s?%?\s*")
 """Has decimals or thousands, for all that the cell shows."""
-_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789+-.,%"}
 _OTHER_MARK = {".": ",", ",": "."}
 _FORMS = {
     mark: re.compile(
@@ -42,9 +41,7 @@ def number(cell: str, mark: str) -> float | None:
     if _OTHER_MARK[mark] not in cell and "_" not in cell:
         with suppress(ValueError):
             return float(cell.replace(mark, "."))
-    form = _FORMS[mark].fullmatch(
-        cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
-    )
+    form = _FORMS[mark].fullmatch(cell.strip())
     if not form or not (form["whole"] or form["fraction"]):
         return None
     whole = "".join(filter(str.isdecimal, form["whole"]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gabor_legion.io.cells import DIGITS, mark_encoding, quoted, write_rows
 from gabor_legion.measure.measurements import Measurements, region_headings
-from gabor_legion.outliers.images import MEASURES
+from gabor_legion.outliers.images import MEASURES, WHITE_LEVEL
 
 _CELLS_AT_ONCE = 100_000
 
@@ -45,7 +45,7 @@ def write_images(
     shares = [f"share_{k if name == f'class {k}' else name}" for k, name in enumerate(names, 1)]
     header = ["image", "width", "height", "pixel_width", "pixel_height", "unit", "regions"]
     mark_encoding(stream, [*names, *(image.name + image.unit for image in held)])
-    write_rows(stream, [[*header, "classes", *shares, *MEASURES, "by", "doubt"]])
+    write_rows(stream, [[*header, "classes", *shares, *MEASURES, "by", "doubt", WHITE_LEVEL]])
     rows = (
         [
             image.name,
@@ -58,6 +58,7 @@ def write_images(
             *(image.summary.get(key) for key in MEASURES),
             image.by,
             image.doubt,
+            image.summary.get(WHITE_LEVEL),
         ]
         for image in held
     )

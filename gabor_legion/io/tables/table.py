@@ -213,7 +213,7 @@ class Table:
         mark, separator = "," if "," in cells[row] else ".", self.layout.separator
         # Thousands are grouped only in large numbers, but decimals are given for all.
         everywhere = len(marked) == sum(not is_missing(cell, self._missing) for cell in cells)
-        if (mark == "." and separator != ";") or (separator == ";" and everywhere):
+        if mark == ("," if separator == ";" else ".") and (everywhere or separator == ","):
             return mark
         readings = " or ".join(f"{number(cells[row], mark):g}" for mark in ".,")
         raise InputError(
