@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gabor_legion.batch.job import Failure, Item
 from gabor_legion.batch.names import assign_names, page_names, plain_names, without_suffix
 from gabor_legion.batch.search import absolute, find_files
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.calibration import PixelSize
-from gabor_legion.io.images import open_image
+from gabor_legion.io.collar import with_collar
+from gabor_legion.io.images import FORMATS, open_image
 from gabor_legion.io.page import Page
+from gabor_legion.io.summary import describe
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,10 @@ class Selection:
     crop: Mapping[str, int] | None = None
     """Pixels to trim, by side."""
     pixel_size: PixelSize | None = None
+    nodata: float | Literal["none"] | None = None
+    """A value that means no data. Either that or "none" ends the search for a map's collar."""
+    axes: str | None = None
+    """A letter for each axis of a file's array, such as ZYX, in place of the file's own."""
 
     def __post_init__(self) -> None:
         if self.invert_mask and self.mask is None:
@@ -37,12 +44,27 @@ class Selection:
 
     def settings(self) -> dict[str, Any]:
         """The choices that change the results, as plain values."""
-        return {
+        # These came later. They are left out unless given, so that older records keep their key.
+        newer = {"nodata": self.nodata, "axes": self.axes}
+        return {key: value for key, value in newer.items() if value is not None} | {
             "mask": self.mask and absolute(self.mask).name,
             "invert_mask": self.invert_mask or None,
             "crop": self.crop,
             "pixel_size": self.pixel_size and list(astuple(self.pixel_size)),
         }
+
+    def arguments(self) -> list[str]:
+        """The options that make these choices on the command line."""
+        size = self.pixel_size
+        options = {
+            "--mask": self.mask,
+            "--crop": self.crop and ",".join(f"{side}={by}" for side, by in self.crop.items()),
+            "--pixel-size": size and f"{size.x}x{size.y}{size.unit}",
+            "--nodata": self.nodata,
+            "--axes": self.axes,
+        }
+        given = [(name, str(value)) for name, value in options.items() if value is not None]
+        return [*chain.from_iterable(given), *["--invert-mask"] * self.invert_mask]
 
 
 def find_pages(
@@ -56,7 +78,7 @@ def find_pages(
     if not files:
         raise UsageError(
             f"no image found in {', '.join(map(str, selection.paths[:3]))}."
-            " The formats are TIFF, PNG, JPEG, GIF, BMP, PNM, WebP and .npy."
+            f" The formats are {FORMATS}."
         )
     plain = plain_names(files, [absolute(path) for path in selection.paths])
     masks = _Masks(selection.mask) if selection.mask else None
@@ -64,7 +86,9 @@ def find_pages(
     causes = {}
     for file in files:
         try:
-            opened = open_image(file)
+            opened = [
+                _with_nodata(page, selection) for page in open_image(file, axes=selection.axes)
+            ]
             if masks:
                 opened = masks.applied(opened, plain[file], selection.invert_mask)
             pages[file] = [_as_asked(page, selection) for page in opened]
@@ -78,15 +102,23 @@ def find_pages(
             zip(page_names(names[file], len(stack)), stack, strict=False), 1
         )
     ]
+    for line in describe(filter(None, pages.values())):
+        log.info("%s", line)
     for cause in causes.values():
         log.error("Failed: %s", cause)
     failures = [Failure(names[file], file, cause) for file, cause in causes.items()]
     return sorted(items, key=lambda item: item.name), failures
 
 
+def _with_nodata(page: Page, selection: Selection) -> Page:
+    if selection.nodata is None:
+        return with_collar(page)
+    return page if selection.nodata == "none" else page.without(selection.nodata)
+
+
 def _as_asked(page: Page, selection: Selection) -> Page:
     if selection.pixel_size:
-        page = replace(page, pixel_size=selection.pixel_size)
+        page = replace(page, pixel_size=selection.pixel_size, ground=None)
     return page.cropped(**selection.crop) if selection.crop else page
 
 

@@ -89,7 +89,7 @@ def inputs(command: Command) -> Command:
     def gather(**given: Any) -> Any:
         from gabor_legion.batch.inputs import Selection
 
-        names = "paths", "mask", "invert_mask", "crop", "pixel_size"
+        names = "paths", "mask", "invert_mask", "crop", "pixel_size", "nodata", "axes"
         return command(selection=Selection(*(given.pop(name) for name in names)), **given)
 
     existing = click.Path(exists=True, readable=False, path_type=Path)
@@ -115,6 +115,20 @@ def inputs(command: Command) -> Command:
             type=parse_pixel_size,
             metavar="SIZE",
             help="A pixel's side with its unit, such as 0.5um or 10m. Overrides the file's.",
+        ),
+        click.option(
+            "--nodata",
+            type=parse_nodata,
+            metavar="VALUE|none",
+            help="Pixels with this value in every band have no data. With none, a map's constant"
+            " collar is data.",
+        ),
+        click.option(
+            "--axes",
+            type=parse_axes,
+            metavar="LETTERS",
+            help="The axes of a TIFF, MRC or .npy file, such as ZYX for a stack or CYX for the"
+            " channels of one picture. Overrides the file's.",
         ),
     )
 
@@ -161,6 +175,24 @@ def resources(command: Command) -> Command:
             help="Run on the Dask cluster at this address, such as tcp://head:8786.",
         ),
     )
+
+
+def parse_axes(text: str) -> str:
+    """Y for rows, X for columns, C for channels, and Z or T for the pages of a stack."""
+    axes = text.strip().upper()
+    if len(set(axes)) < len(axes) or not set("YX") <= set(axes) <= set("TZCYX"):
+        raise ValueError(f"{text!r} is not like ZYX or CYX: Y, X and any of T, Z and C, once each.")
+    return axes
+
+
+def parse_nodata(text: str) -> float | str:
+    """A number, or "none". NaN is never data, so naming it only ends the search for a collar."""
+    word = text.strip().lower()
+    if word in ("none", "nan"):
+        return "none"
+    if not re.fullmatch(rf"[-+]?{_NUMBER}", word):
+        raise ValueError(f"{text!r} is neither a number nor none.")
+    return float(word) if abs(float(word)) < 1e38 else "none"
 
 
 def parse_bytes(text: str) -> int:

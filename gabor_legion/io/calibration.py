@@ -1,8 +1,7 @@
-"""The size of a pixel and its place on the map."""
+"""The size of a pixel, and units of length."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 MICROMETRE = "µm"
 METRES = {
@@ -52,16 +51,3 @@ class PixelSize:
     @property
     def is_valid(self) -> bool:
         return 0 < self.x < math.inf and 0 < self.y < math.inf
-
-
-@dataclass(frozen=True, slots=True)
-class Georeference:
-    """Where an image lies on the map."""
-
-    transform: tuple[float, float, float, float, float, float] | None
-    """(a, b, c, d, e, f): x = a col + b row + c and y = d col + e row + f, from the top left
-    corner of the first pixel. None if the file has only control points."""
-    epsg: int | None
-    """The code of the coordinate system, unless the file defines its own."""
-    tags: tuple[tuple[Any, ...], ...]
-    """The GeoTIFF tags as they were read, in the form that tifffile writes."""

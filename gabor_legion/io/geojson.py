@@ -7,6 +7,7 @@ from typing import Any, TextIO
 import msgspec
 import numpy as np
 
+from gabor_legion.io.georeference import LONGITUDE_LATITUDE, Georeference
 from gabor_legion.measure.outlines import Outlines, Polygon
 from gabor_legion.measure.regions import REGION_COLUMNS, Measurements
 
@@ -20,24 +21,22 @@ def write_geojson(
     *,
     colours: Callable[[int], np.ndarray],
     class_names: Sequence[str] | None = None,
-    transform: Sequence[float] | None = None,
+    place: Georeference | None = None,
+    transform: tuple[float, ...] | None = None,
     epsg: int | None = None,
 ) -> None:
-    """One feature per region and line.
-
-    `transform` is (a, b, c, d, e, f), with x = a column + b row + c and y = d column + e row + f
-    from the outer corner of the first pixel. `colours(n)` gives the RGB of classes 0 to n.
-    """
+    """One feature per region and line. `colours(n)` gives the RGB of classes 0 to n."""
+    if transform:
+        place = Georeference(f"EPSG:{epsg}" if epsg else None, transform)
     stream.write('{"type":"FeatureCollection",')
-    if transform and epsg:
+    # A system without a code cannot be named, so the outlines go in GeoJSON's own, in degrees.
+    crs = None if place is None or place.authority else LONGITUDE_LATITUDE
+    if place and place.authority:
         # RFC 7946 dropped this member, but it is how QGIS learns of a projected system.
-        stream.write(
-            f'"crs":{{"type":"name","properties":{{"name":"urn:ogc:def:crs:EPSG::{epsg}"}}}},'
-        )
-    elif transform:
-        log.warning(
-            "%s: no EPSG code; give the outlines the image's system in QGIS.", measured.name
-        )
+        name = "urn:ogc:def:crs:{}::{}".format(*place.authority)
+        stream.write(f'"crs":{{"type":"name","properties":{{"name":"{name}"}}}},')
+    elif place and place.crs is None:
+        log.warning("%s names no coordinate system. Give its outlines one in QGIS.", measured.name)
     stream.write('"features":[')
     palette = colours(max(measured.shares, default=0)).tolist()
     separator = "\n"
@@ -46,9 +45,9 @@ def write_geojson(
         texture = values["class"]
         name = class_names[texture - 1] if class_names else f"class {texture}"
         properties = {**values, "class_name": name, "unit": measured.unit}
-        if not transform:
+        if place is None:
             properties |= _for_qupath(values, name, palette[texture])
-        geometry = _geometry(polygons, transform)
+        geometry = _geometry(polygons, place, crs)
         feature = {"type": "Feature", "geometry": geometry, "properties": properties}
         stream.write(separator + msgspec.json.encode(feature).decode())
         separator = ",\n"
@@ -64,14 +63,18 @@ def _for_qupath(values: dict[str, Any], name: str, colour: list[int]) -> dict[st
     }
 
 
-def _geometry(polygons: list[Polygon], transform: Sequence[float] | None) -> dict[str, Any]:
-    matrix = np.reshape(transform or (1, 0, 0, 0, 1, 0), (2, 3))
+def _geometry(
+    polygons: list[Polygon], place: Georeference | None, crs: str | None
+) -> dict[str, Any]:
+    rings = [ring for polygon in polygons for ring in polygon]
+    if place:
+        ends = np.cumsum([len(ring) for ring in rings])[:-1]
+        rings = np.split(place.to_map(np.concatenate(rings), crs), ends)
     # Shells run anticlockwise, and a north-up map mirrors the image's rows.
-    way = 1 if matrix[0, 0] * matrix[1, 1] > matrix[0, 1] * matrix[1, 0] else -1
-    parts = [
-        [(ring[::way] @ matrix[:, :2].T + matrix[:, 2]).tolist() for ring in polygon]
-        for polygon in polygons
-    ]
+    x, y = (rings[0] - rings[0][0]).T
+    way = 1 if x[:-1] @ y[1:] > x[1:] @ y[:-1] else -1
+    vertices = iter(rings)
+    parts = [[next(vertices)[::way].tolist() for _ in polygon] for polygon in polygons]
     if len(parts) == 1:
         return {"type": "Polygon", "coordinates": parts[0]}
     return {"type": "MultiPolygon", "coordinates": parts}

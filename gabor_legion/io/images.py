@@ -7,31 +7,34 @@ from pathlib import Path
 import numpy as np
 
 from gabor_legion.errors import InputError
-from gabor_legion.io.arrays import open_npy, open_pnm
+from gabor_legion.io import jpeg2000, maps, pictures
+from gabor_legion.io.arrays import open_mrc, open_npy, open_pnm
+from gabor_legion.io.collar import with_collar
 from gabor_legion.io.page import Page, check_decodable, damaged
-from gabor_legion.io.pictures import open_picture
-from gabor_legion.io.tiff import open_tiff
+from gabor_legion.io.tiff import external_mask, open_tiff
 
 SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".webp", ".npy"}
     | {".tif", ".tiff", ".btf", ".tf8", ".svs", ".pbm", ".pgm", ".ppm", ".pnm"}
+    | {".jp2", ".j2k", ".jpf", ".mrc", ".mrcs"}
 )
+FORMATS = "TIFF, PNG, JPEG, JPEG 2000, GIF, BMP, PNM, WebP, MRC and .npy"
 MAX_PIXELS = 2**32
 MAX_BANDS = 1024
 
 _SIGNATURES = {
-    "Tiff": rb"II[*+]\0|MM\0[*+]",
-    "Npy": rb"\x93NUMPY",
-    "Pnm": rb"P[2356][\s#]",
-    # The rest are the names of Pillow's plugins.
-    "Png": rb"\x89PNG",
-    "Jpeg": rb"\xff\xd8\xff",
-    "Gif": rb"GIF8[79]a",
-    "Bmp": rb"BM.{12}.\0\0\0",
-    "Ppm": rb"P[14][\s#]",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "NumPy": rb"\x93NUMPY",
+    "PNM": rb"P[2356][\s#]",
+    "PBM": rb"P[14][\s#]",
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "JPEG 2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM.{12}.\0\0\0",
     "WebP": rb"RIFF....WEBP",
+    "MRC": rb".{208}MAP[ \0]",
 }
-_OPENERS = {"Tiff": open_tiff, "Npy": open_npy, "Pnm": open_pnm}
 
 
 def read_image(path: str | os.PathLike[str], page: int = 0) -> np.ndarray:
@@ -43,22 +46,24 @@ def read_image(path: str | os.PathLike[str], page: int = 0) -> np.ndarray:
     pages = open_image(path)
     if not -len(pages) <= page < len(pages):
         raise InputError(f"{path}: there is no page {page}; the pages are 0 to {len(pages) - 1}.")
-    pixels, valid = pages[page].read()
+    pixels, valid = with_collar(pages[page]).read()
     if valid is None:
         return pixels
     missing = ~valid if pixels.ndim == 2 else np.repeat(~valid[..., None], pixels.shape[2], axis=2)
     return np.ma.MaskedArray(pixels, missing)
 
 
-def open_image(path: str | os.PathLike[str]) -> list[Page]:
-    """Every picture in a file, from its header alone."""
+def open_image(
+    path: str | os.PathLike[str], *, axes: str | None = None, raw: bool = False
+) -> list[Page]:
+    """Every picture in a file, known by its header.
+
+    `axes`, such as ZYX, overrules what a TIFF, MRC or .npy file says of its axes. `raw` is for
+    labels: it keeps a palette's indices, white-is-zero values and the band of transparency.
+    """
     path = Path(path)
     try:
-        kind = image_format(path)
-        if kind is None:
-            cause = "not an image in a known format" if path.stat().st_size else "the file is empty"
-            raise InputError(f"{path}: {cause}.")
-        pages = _OPENERS[kind](path) if kind in _OPENERS else open_picture(path, kind)
+        pages = _open(path, axes, raw)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each parser has its own errors for a damaged header.
@@ -70,11 +75,36 @@ def open_image(path: str | os.PathLike[str]) -> list[Page]:
     return pages
 
 
+def _open(path: Path, axes: str | None, raw: bool) -> list[Page]:
+    match kind := image_format(path):
+        case None:
+            cause = "not an image in a known format" if path.stat().st_size else "the file is empty"
+            raise InputError(f"{path}: {cause}.")
+        case "TIFF":
+            return open_tiff(path, axes, raw)
+        case "NumPy":
+            return open_npy(path, axes)
+        case "MRC":
+            return open_mrc(path, axes)
+        case "PNM":
+            pages = open_pnm(path)
+        case "JPEG 2000":
+            pages = [jpeg2000.open_jpeg2000(path)]
+        case "PNG":
+            pages = pictures.open_png(path, raw)
+        case _:
+            pages = pictures.open_picture(path, raw)
+    is_map = maps.side_files(path) or (kind == "JPEG 2000" and jpeg2000.is_map(path))
+    return maps.placed(pages, kind, external_mask(path)) if is_map and not raw else pages
+
+
 def image_format(path: Path) -> str | None:
     """The format that a file's first bytes announce, whatever its name says."""
     with path.open("rb") as file:
-        start = file.read(32)
-    return next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start, re.S)), None)
+        start = file.read(256)
+    kinds = (kind for kind, mark in _SIGNATURES.items() if re.match(mark, start, re.S))
+    # MRC files from before the year 2000's standard have no signature.
+    return next(kinds, "MRC" if start and path.suffix.lower() == ".mrc" else None)
 
 
 def _check_size(page: Page) -> None:

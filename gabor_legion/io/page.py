@@ -1,7 +1,10 @@
 """One picture of a file, as a viewer shows it, read whole or window by window."""
 
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -9,7 +12,8 @@ import numpy as np
 
 from gabor_legion.arrays.sources import NO_DATA, Pixels, Window
 from gabor_legion.errors import InputError
-from gabor_legion.io.calibration import Georeference, PixelSize
+from gabor_legion.io.calibration import PixelSize
+from gabor_legion.io.georeference import Georeference
 
 MAX_DECODED_PIXELS = 500_000_000
 MAX_DECODED_BYTES = 4 * 2**30
@@ -57,6 +61,8 @@ class Page:
     orientation: int = 1
     pixel_size: PixelSize | None = None
     georeference: Georeference | None = None
+    ground: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    """`Georeference.steps`, if `pixel_size` does not hold all over the map."""
     corner: tuple[int, int] = (0, 0)
     """The first row and column that have data."""
     caption_row: int | None = None
@@ -64,14 +70,30 @@ class Page:
     mask: "Page | None" = None
     """A picture that is zero where this one has no data."""
     invert_mask: bool = False
+    nodata: tuple[float, ...] = ()
+    """Values that mean no data where one of them fills every band."""
+    collar: Callable[[Window], np.ndarray] | None = None
+    """Finds the pixels of a window that belong to a map's blank border."""
+    side_files: tuple[Path, ...] = ()
+    """Other files that say where the picture lies or where it has data."""
+    palette: tuple[tuple[int, int, int], ...] = ()
+    """The colour of each value, if the page was opened raw and its values are indices."""
+    contents: str = ""
+    """What the bands are, in words for the user."""
+    left_out: tuple[str, ...] = ()
+    """What else the file holds, and what counts as no data, in words for the user."""
 
     @classmethod
-    def of(cls, path: Path, raster: Raster, orientation: int | None = None) -> Self:
+    def of(cls, path: Path, raster: Raster, orientation: int | None = None, **more: Any) -> Self:
         """The whole of a raster, turned upright by its EXIF or TIFF orientation."""
         orientation = orientation if orientation in _TURNS else 1
         rows, cols = raster.shape[:2]
         shape = (cols, rows) if _TURNS[orientation][2] else (rows, cols)
-        return cls(path, raster, shape, orientation)
+        return cls(path, raster, shape, orientation, **more)
+
+    @property
+    def uncropped_shape(self) -> tuple[int, int]:
+        return self.of(self.path, self.raster, self.orientation).shape
 
     @property
     def bands(self) -> int:
@@ -92,6 +114,8 @@ class Page:
         masks: list[Any] = [
             None if valid is None else self._upright(valid),
             in_all_bands(abs(pixels) < NO_DATA) if pixels.dtype.kind == "f" else None,
+            *(~in_all_bands(pixels == value) for value in self.nodata),
+            None if self.collar is None else ~self.collar(window),
             self._inside_margins(window),
             self._user_mask(window),
         ]
@@ -107,6 +131,11 @@ class Page:
             raise
         except Exception as error:  # Each decoder has its own errors for damaged data.
             raise damaged(self.path, error) from error
+
+    def without(self, value: float) -> Self:
+        """With no data where every band has this value."""
+        left_out = dict.fromkeys([*self.left_out, f"the no-data value {value:g}"])
+        return replace(self, nodata=(*self.nodata, value), left_out=tuple(left_out))
 
     def cropped(self, *, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Self:
         """Cut the bottom and right; blank the top and left, so that no pixel changes its place."""
@@ -154,6 +183,29 @@ def intersect(*masks: np.ndarray | None) -> np.ndarray | None:
     """Where all the masks have data, or None if that is everywhere."""
     partial = [mask for mask in masks if mask is not None and not mask.all()]
     return np.ascontiguousarray(np.logical_and.reduce(partial)) if partial else None
+
+
+def patches(page: Page, count: int, side: int) -> Iterator[np.ndarray]:
+    """A grid of `count` x `count` small windows from corner to corner, in row-major order."""
+    tops, lefts = (
+        np.linspace(0, max(length - side, 0), count, dtype=int).tolist() for length in page.shape
+    )
+    # One read serves them all if the file would be decoded whole for each.
+    is_one_piece = 4 * math.prod(page.raster.chunk) >= math.prod(page.shape)
+    whole = page.read()[0] if is_one_piece or math.prod(page.shape) <= 2**20 else None
+    for top, left in product(tops, lefts):
+        window = np.s_[top : top + side, left : left + side]
+        yield np.atleast_3d(page.read(window)[0] if whole is None else whole[window])
+
+
+def is_transparency(values: np.ndarray) -> bool:
+    """Whether a band is mostly opaque where it is not clear, unlike a measurement."""
+    visible = values[values != 0]
+    return not visible.size or bool(np.mean(visible == visible.max()) > 0.5)
+
+
+def count_of(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def check_decodable(page: Page, shape: tuple[int, int]) -> None:

@@ -1,130 +1,106 @@
-"""What instruments and map programs record in a TIFF file about the size and place of a pixel."""
+"""What instruments record in a TIFF file: the size of a pixel, and their information bar."""
 
 import math
+import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
 
-from tifffile import DATATYPE, RESUNIT, TiffFile, TiffPage
+import numpy as np
+from tifffile import RESUNIT, TiffFile, TiffPage
 
-from gabor_legion.io.calibration import METRES, MICROMETRE, Georeference, PixelSize, unit_symbol
+from gabor_legion.io.calibration import METRES, MICROMETRE, PixelSize, unit_symbol
+from gabor_legion.io.page import Page
 
 SOFTWARE = "gabor-legion"
 
-_SCALE, _TIE_POINTS, _MATRIX = 33550, 33922, 34264
-_GEO_TAGS = (_SCALE, _TIE_POINTS, _MATRIX, 34735, 34736, 34737, 50844)
-_PROJECTED, _PIXEL_IS_POINT, _USER_DEFINED = 1, 2, 32767
-_METRES_BY_EPSG_UNIT = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937, 9036: 1000.0}
+_GATAN_SIZES, _GATAN_UNITS = (65009, 65010), (65003, 65004)
+_ZEISS_WIDTH = 1024
+"""Zeiss states its "Pixel Size" for a picture of this width, whatever the width stored."""
 _PRINTING_DPI = (72, 96, 150, 300)
 _MALFORMED = (LookupError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError)
 
 
-def georeference(header: TiffPage) -> Georeference | None:
-    """The page's place on the map, if it has one."""
-    tags = {code: header.tags[code] for code in _GEO_TAGS if code in header.tags}
-    if _TIE_POINTS not in tags and _MATRIX not in tags:
-        return None
-    keys = header.geotiff_tags or {}
-    code = int(keys.get("ProjectedCSTypeGeoKey", keys.get("GeographicTypeGeoKey", 0)))
-    copies = tuple(
-        (tag.code, int(tag.dtype), tag.count, _writable(tag.value, tag.dtype), False)
-        for tag in tags.values()
-    )
-    transform = _transform({code: tag.value for code, tag in tags.items()}, keys)
-    return Georeference(transform, code if 0 < code < _USER_DEFINED else None, copies)
-
-
-def _writable(value: Any, dtype: int) -> Any:
-    # tifffile writes text only if it is ASCII, but any bytes.
-    return value.encode() if dtype == DATATYPE.ASCII and isinstance(value, str) else value
-
-
-def _transform(
-    tags: dict[int, Any], keys: dict[str, Any]
-) -> tuple[float, float, float, float, float, float] | None:
-    if _MATRIX in tags:
-        a, b, _, c, d, e, _, f = tags[_MATRIX][:8]
-    elif _SCALE in tags:
-        col, row, _, x, y = tags[_TIE_POINTS][:5]
-        a, b, d, e = tags[_SCALE][0], 0.0, 0.0, -tags[_SCALE][1]
-        c, f = x - a * col, y - e * row
-    else:
-        return None
-    if keys.get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT:
-        c, f = c - (a + b) / 2, f - (d + e) / 2
-    return a, b, c, d, e, f
-
-
-def pixel_size(
-    tiff: TiffFile, header: TiffPage, series: int, place: Georeference | None
-) -> PixelSize | None:
-    """The size of a pixel: in metres on a map, else in micrometres.
+def pixel_size(tiff: TiffFile, header: TiffPage) -> PixelSize | None:
+    """The size of a pixel in micrometres.
 
     The resolution tags alone are never taken for it, since most programs fill them for a printer.
     """
-    if place is not None:
-        return _on_the_map(header, place)
     with suppress(*_MALFORMED):  # A garbled note is no reason to refuse the picture.
-        size = _from_instrument(tiff, header, series)
-        if size is not None and size.is_valid and not _is_for_printing(size):
+        size = _from_instrument(tiff, header)
+        if size.is_valid and not _is_for_printing(size):
             return size.to(MICROMETRE)
     return None
 
 
-def caption_row(tiff: TiffFile, header: TiffPage) -> int | None:
-    """The row at which an FEI microscope says that its scan ends and its information bar starts."""
+def caption_row(tiff: TiffFile, page: Page) -> int | None:
+    """The row at which an electron microscope's scan ends and its information bar starts."""
+    if tiff.sem_metadata:
+        return _drawn_bar(page)
+    rows, cols = page.shape
     with suppress(*_MALFORMED):
         scan = (tiff.fei_metadata or {})["Image"]
-        same_width = scan.get("ResolutionX", header.imagewidth) == header.imagewidth
-        if same_width and 0 < scan["ResolutionY"] < header.imagelength:
+        if scan.get("ResolutionX", cols) == cols and 0 < scan["ResolutionY"] < rows:
             return int(scan["ResolutionY"])
     return None
 
 
-def _on_the_map(header: TiffPage, place: Georeference) -> PixelSize | None:
-    keys = header.geotiff_tags or {}
-    projected = keys.get("GTModelTypeGeoKey") == _PROJECTED or "ProjectedCSTypeGeoKey" in keys
-    metres = _METRES_BY_EPSG_UNIT.get(keys.get("ProjLinearUnitsGeoKey", 9001))
-    if place.transform is None or not projected or metres is None:
-        return None
-    a, b, _, d, e, _ = place.transform
-    size = PixelSize(math.hypot(a, d) * metres, math.hypot(b, e) * metres, "m")
-    return size if size.is_valid else None
-
-
-def _from_instrument(tiff: TiffFile, header: TiffPage, series: int) -> PixelSize | None:
-    if fei := tiff.fei_metadata:
-        width = fei["Scan"]["PixelWidth"]
-        return _size(width, fei["Scan"].get("PixelHeight", width), "m")
-    if zeiss := tiff.sem_metadata:
-        _, width, unit = zeiss.get("ap_image_pixel_size") or zeiss["ap_pixel_size"]
-        return _size(width, width, unit)
-    if tiff.ome_metadata:
-        ome = _ome_pixels(tiff.ome_metadata)[series]
-        height = _ome_metres(ome, "Y" if "PhysicalSizeY" in ome else "X")
-        return PixelSize(_ome_metres(ome, "X"), height, "m")
-    across, down = header.resolution
-    if imagej := tiff.imagej_metadata:
-        return _size(1 / across, 1 / down, imagej["unit"])
-    if header.software == SOFTWARE and header.resolutionunit == RESUNIT.CENTIMETER:
-        return _size(1 / across, 1 / down, "cm")
+def _drawn_bar(page: Page) -> int | None:
+    """Zeiss draws its bar over the scan and does not say where: it is a flat box at the bottom."""
+    top = page.shape[0] * 3 // 4
+    rows = np.atleast_3d(page.read(np.s_[top:, :])[0])[..., 0]
+    usual = np.median(rows, axis=1)
+    is_flat = (rows == usual[:, np.newaxis]).mean(axis=1) > 0.95
+    for row in np.flatnonzero(is_flat[1:]) + 1 if is_flat[-3:].any() else ():
+        is_edge = np.mean(rows[row - 1] == usual[row]) < 0.5
+        if is_edge and np.mean(rows[row:] == np.median(rows[row:])) > 0.5:
+            return top + int(row)
     return None
 
 
+def _from_instrument(tiff: TiffFile, header: TiffPage) -> PixelSize:
+    """Raises one of `_MALFORMED` if the file does not say."""
+    if fei := tiff.fei_metadata:
+        width = fei["Scan"]["PixelWidth"]
+        return _size(width, "m", fei["Scan"].get("PixelHeight"))
+    if zeiss := tiff.sem_metadata:
+        if "ap_image_pixel_size" in zeiss:
+            return _size(*zeiss["ap_image_pixel_size"][1:])
+        _, width, unit = zeiss["ap_pixel_size"]
+        return _size(width * _ZEISS_WIDTH / header.imagewidth, unit)
+    if tiff.ome_metadata:
+        ome = _ome_pixels(tiff.ome_metadata, tiff.filename)[header.index]
+        x, y = "PhysicalSizeX", "PhysicalSizeY" if "PhysicalSizeY" in ome else "PhysicalSizeX"
+        return _size(ome[x], ome.get(f"{x}Unit", "µm"), ome[y], ome.get(f"{y}Unit", "µm"))
+    if tiff.is_svs:
+        return _size(re.findall(r"\|MPP = ([\d.]+)", tiff.pages.first.description)[0], "µm")
+    if _GATAN_SIZES[0] in header.tags:
+        x, y, x_unit, y_unit = (header.tags[code].value for code in _GATAN_SIZES + _GATAN_UNITS)
+        return _size(x, x_unit, y, y_unit)
+    across, down = header.resolution
+    if imagej := tiff.imagej_metadata:
+        return _size(1 / across, imagej["unit"], 1 / down, imagej.get("yunit"))
+    if header.software == SOFTWARE and header.resolutionunit == RESUNIT.CENTIMETER:
+        return _size(1 / across, "cm", 1 / down)
+    raise LookupError
+
+
 @lru_cache(maxsize=1)
-def _ome_pixels(xml: str) -> list[dict[str, str]]:
-    return [pixels.attrib for pixels in ElementTree.fromstring(xml).iterfind("{*}Image/{*}Pixels")]
+def _ome_pixels(xml: str, filename: str) -> dict[int, dict[str, str]]:
+    """By page number. Each file of a data set describes the pictures of all its files."""
+    root, found = ElementTree.fromstring(xml), {}
+    for pixels in root.iterfind("{*}Image/{*}Pixels"):
+        for data in pixels.iterfind("{*}TiffData"):
+            file = data.find("{*}UUID")
+            if file is None or file.text == root.get("UUID") or file.get("FileName") == filename:
+                found[int(data.get("IFD", 0))] = pixels.attrib
+    return found
 
 
-def _ome_metres(pixels: dict[str, str], axis: str) -> float:
-    unit = unit_symbol(pixels.get(f"PhysicalSize{axis}Unit", MICROMETRE))
-    return float(pixels[f"PhysicalSize{axis}"]) * METRES[unit or ""]
-
-
-def _size(x: Any, y: Any, unit: str) -> PixelSize | None:
-    symbol = unit_symbol(unit)
-    return PixelSize(float(x), float(y), symbol) if symbol else None
+def _size(x: Any, unit: str, y: Any = None, y_unit: str | None = None) -> PixelSize:
+    across, down = (METRES[unit_symbol(str(each)) or ""] for each in (unit, y_unit or unit))
+    return PixelSize(float(x) * across, float(y or x) * down, "m")
 
 
 def _is_for_printing(size: PixelSize) -> bool:

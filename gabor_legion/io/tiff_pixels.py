@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, imread
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage, imread
 
 from gabor_legion.arrays.sources import NO_DATA, Pixels, Window
 from gabor_legion.io.arrays import RawRaster
+from gabor_legion.io.jpeg2000 import Codestream
+from gabor_legion.io.maps import read_bands
 from gabor_legion.io.page import damaged, in_all_bands, intersect
 
-_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
-_ALPHA_SAMPLE = 256
-_DECODED_TO_RGB = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_DECODED_TO_RGB = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.APERIO_JP2000_YCBC)
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 
 
@@ -38,6 +38,14 @@ class TiffRaster:
     chunk: tuple[int, int]
     planes: tuple[Plane, ...]
     transparency: Plane | None = None
+    alpha: int | None = None
+    """The sample that holds transparency."""
+    sample: int | None = None
+    """The one sample to read, if the samples are really the pages of a stack."""
+    is_raw: bool = False
+    """Whether to give the samples as they are stored."""
+    is_map: bool = False
+    """Whether GDAL decodes it, since some of the ways in which GDAL stores maps are its own."""
 
     @classmethod
     def of(cls, header: TiffPage, planes: tuple[Plane, ...]) -> "TiffRaster":
@@ -46,18 +54,25 @@ class TiffRaster:
         return cls(shape, np.dtype(header.dtype).itemsize, chunk, planes)
 
     def read(self, path: Path, window: Window) -> Pixels:
-        bands, masks = [], []
+        bands: list[np.ndarray] = []
+        masks: list[np.ndarray | None] = []
         with TiffFile(path) as tiff:
             # Channels are measurements, whatever colours display them.
             use_palette = len(self.planes) == 1
             for plane in self.planes:
                 header = _header(tiff, plane)
-                stored = _stored(path, header, plane, window)
-                alpha = _alpha_band(path, header, plane)
-                values = stored if alpha is None else np.delete(stored, alpha, axis=2)
-                opaque = None if alpha is None else stored[..., alpha] != 0
-                bands.append(_true_values(header, values, use_palette))
-                masks += [opaque, _has_data(header, values)]
+                values = (
+                    read_bands(path, window)
+                    if self.is_map
+                    else _stored(path, header, plane, window)
+                )
+                if self.sample is not None:
+                    values = values[..., [self.sample]]
+                if self.alpha is not None:
+                    masks.append(values[..., self.alpha] != 0)
+                    values = np.delete(values, self.alpha, axis=2)
+                bands.append(values if self.is_raw else _true_values(header, values, use_palette))
+                masks.append(_has_data(header, values))
             if plane_of_mask := self.transparency:
                 mask = _stored(path, _header(tiff, plane_of_mask), plane_of_mask, window)
                 masks.append(mask[..., 0] > 0)
@@ -130,6 +145,10 @@ def _decoded(path: Path, header: TiffPage, depth: int, window: Window) -> np.nda
         values = header.decode(
             data, index, jpegtables=header.jpegtables, jpegheader=header.jpegheader
         )[0]
+        # Aperio stores YCbCr and calls it RGB. The decoder notices only subsampled colour.
+        is_aperio = header.compression == COMPRESSION.APERIO_JP2000_YCBC and together == 3
+        if is_aperio and data and values is not None and not Codestream.of(data).is_subsampled:
+            values = _from_ycbcr(values, 255)
         (from_rows, to_rows), (from_cols, to_cols) = (
             _overlap(top, high, rows),
             _overlap(left, wide, cols),
@@ -146,30 +165,13 @@ def _overlap(start: int, length: int, wanted: slice) -> tuple[slice, slice]:
     return slice(low - start, high - start), slice(low - wanted.start, high - wanted.start)
 
 
-def _alpha_band(path: Path, header: TiffPage, plane: Plane) -> int | None:
-    """The band that holds transparency, if one does.
-
-    GDAL and tifffile tag any fourth band as alpha, even infrared. True transparency is mostly
-    clear or opaque, so the middle of the picture decides, whichever window is being read.
-    """
-    kinds = enumerate(header.extrasamples, header.samplesperpixel - len(header.extrasamples))
-    band = next((band for band, kind in kinds if kind in _ALPHAS), None)
-    if band is None:
-        return None
-    rows, cols = (
-        slice(max(side - _ALPHA_SAMPLE, 0) // 2, min(side, (side + _ALPHA_SAMPLE) // 2))
-        for side in (header.imagelength, header.imagewidth)
-    )
-    sample = _stored(path, header, plane, (rows, cols))[..., band]
-    return band if np.mean((sample == 0) | (sample == sample.max())) > 0.5 else None
-
-
 def _has_data(header: TiffPage, values: np.ndarray) -> np.ndarray | None:
     text = header.tags.valueof("GDAL_NODATA")
     if not text or abs(marker := float(text.replace(",", "."))) >= float(NO_DATA):
         return None  # The page masks such huge values.
-    # Black or white in one band is a colour; any other marker spoils the pixel.
-    return ~in_all_bands(values == marker) if marker in (0, 255) else in_all_bands(values != marker)
+    # A level that one band can really have is a colour; a marker such as -9999 spoils the pixel.
+    is_level = marker == 0 or values.dtype.kind == "u"
+    return ~in_all_bands(values == marker) if is_level else in_all_bands(values != marker)
 
 
 def _true_values(header: TiffPage, values: np.ndarray, use_palette: bool) -> np.ndarray:
@@ -184,12 +186,16 @@ def _true_values(header: TiffPage, values: np.ndarray, use_palette: bool) -> np.
             light = white - values.astype(np.float32)
             return _like(values, light[..., :3] * light[..., 3:] / white, white)
         case PHOTOMETRIC.YCBCR if header.compression not in _DECODED_TO_RGB:
-            centred = values - np.array([0, 1, 1], np.float32) * ((white + 1) // 2)
-            return _like(values, centred @ _YCBCR_TO_RGB, white)
+            return _from_ycbcr(values, white)
         case PHOTOMETRIC.CIELAB if values.dtype.kind == "u":
             # The two colour axes are signed numbers in unsigned storage.
             return values ^ np.array([0, 1, 1], values.dtype) * ((white + 1) // 2)
     return values
+
+
+def _from_ycbcr(values: np.ndarray, white: int) -> np.ndarray:
+    centred = values - np.array([0, 1, 1], np.float32) * ((white + 1) // 2)
+    return _like(values, centred @ _YCBCR_TO_RGB, white)
 
 
 def _like(stored: np.ndarray, converted: np.ndarray, white: int) -> np.ndarray:

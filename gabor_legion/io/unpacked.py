@@ -44,10 +44,12 @@ def unpacked(page: Page, folder: Path, side: int) -> Page:
     """
     if page.mask is not None:
         page = replace(page, mask=unpacked(page.mask, folder / "mask", side))
-    if max(page.raster.chunk) <= side:
-        return page
-    folder.mkdir(parents=True, exist_ok=True)
-    return replace(page, raster=_unpack(page, folder))
+    if max(page.raster.chunk) > side:
+        folder.mkdir(parents=True, exist_ok=True)
+        page = replace(page, raster=_unpack(page, folder))
+    if page.collar:
+        page.collar(np.s_[0:1, 0:1])  # It is traced now, and not by every worker.
+    return page
 
 
 def _unpack(page: Page, folder: Path) -> Raster:

@@ -2,28 +2,33 @@
 
 import math
 import uuid
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
+from xml.sax.saxutils import escape
 
 import numpy as np
 from PIL import Image
 from tifffile import DATATYPE, TiffWriter, imwrite
 
-from gabor_legion.arrays.sources import Window
+from gabor_legion.arrays.sources import Source, Window
+from gabor_legion.io import maps
 from gabor_legion.io.calibration import METRES, MICROMETRE
+from gabor_legion.io.disk_buffer import DiskBuffer
 from gabor_legion.io.page import Page
-from gabor_legion.io.spool import Spool
 from gabor_legion.io.tiff_metadata import SOFTWARE
 
 MAX_PNG_LABEL = 2**16 - 1
 MAX_PNG_PIXELS = 2**26
 
-_TILE = 256
-_COLOUR_MAP, _GDAL_NODATA = 320, 42113
+_TILE, _STRIP_ROWS = 256, 16
+_COLOUR_MAP, _GDAL_METADATA, _GDAL_NODATA = 320, 42112, 42113
 _LAST_COLOUR = 255
 _CLASSIC_TIFF_BYTES = 2**31
+_IMAGEJ_PIXELS = 2**31
+"""ImageJ holds a plane in one Java array."""
 _DEFLATE: dict[str, Any] = {"compression": "zlib", "compressionargs": {"level": 1}}
 _IMAGEJ_UNITS = {MICROMETRE: "micron", "Å": "\\u00C5", "in": "inch"}
 
@@ -32,14 +37,14 @@ class _Canvas:
     """Planes that arrive in windows and are written to `path` when the `with` block ends.
 
     A plane that arrives whole is written as a plain file. Pieces and their overviews wait beside
-    `path`, since TIFF's tiles go in an order of their own.
+    `path`, since TIFF's strips and tiles go in an order of their own.
     """
 
     def __init__(self, path: Path, page: Page, planes: int, dtype: np.dtype) -> None:
         self._path, self._page, self._dtype = path, page, dtype
         self._shape = (planes, *page.shape)
         self._whole: np.ndarray | None = None
-        self._levels: list[Spool] = []
+        self._levels: list[DiskBuffer] = []
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -57,7 +62,7 @@ class _Canvas:
             self._whole = planes
             return
         while len(self._levels) < 2 or max(self._levels[-1].shape) > _TILE:
-            level = Spool(self._path.parent, self._shape, self._dtype, 2 ** len(self._levels))
+            level = DiskBuffer(self._path.parent, self._shape, self._dtype, 2 ** len(self._levels))
             self._levels.append(self._cleanup.enter_context(closing(level)))
         for level in self._levels:
             level.add(window, planes)
@@ -65,32 +70,26 @@ class _Canvas:
     def _write(self) -> None:
         raise NotImplementedError
 
-    def _write_pyramid(self, extratags: list[Any], ome: dict[str, Any] | None = None) -> None:
-        """Overviews follow the image, as GDAL expects, or lie below each plane in OME-TIFF."""
-        big = math.prod(self._shape) * self._dtype.itemsize > _CLASSIC_TIFF_BYTES
-        first: dict[str, Any] = {"metadata": ome, "extratags": extratags, "software": SOFTWARE}
-        if ome:
-            first["subifds"] = len(self._levels) - 1
-        if size := self._page.pixel_size:
-            size = size.to("cm")
-            first |= {"resolution": (1 / size.x, 1 / size.y), "resolutionunit": "centimeter"}
-        with TiffWriter(self._path, bigtiff=big, ome=ome is not None) as tiff:
+    def _write_pyramid(self, first: dict[str, Any], *, big: bool, ome: bool = False) -> None:
+        """The image with the options `first`, and then its overviews."""
+        with TiffWriter(self._path, bigtiff=big, ome=ome) as tiff:
             for number, level in enumerate(self._levels):
+                options = {"subfiletype": 1} if number else {"software": SOFTWARE, **first}
                 tiff.write(
-                    level.tiles(_TILE),
-                    shape=(self._shape[0], *level.shape) if ome else level.shape,
                     dtype=self._dtype,
-                    tile=(_TILE, _TILE),
                     photometric="minisblack",
                     buffersize=2**24,
-                    **(_DEFLATE if self._dtype.kind == "u" else {}),
-                    **({"metadata": None, "subfiletype": 1} if number else first),
+                    **{"metadata": None, **self._layout(level), **options},
                 )
+
+    def _layout(self, level: DiskBuffer) -> dict[str, Any]:
+        """A level's values and how they are stored, as arguments for tifffile."""
+        raise NotImplementedError
 
     def _geotags(self, nodata: str) -> list[Any]:
         if self._page.georeference is None:
             return []
-        return [*self._page.georeference.tags, (_GDAL_NODATA, DATATYPE.ASCII, 0, nodata, False)]
+        return [*maps.geotiff_tags(self._page.georeference), _text_tag(_GDAL_NODATA, nodata)]
 
     def _imagej_scale(self) -> tuple[dict[str, Any], dict[str, str]]:
         """The resolution tags, and the note that tells Fiji their unit."""
@@ -104,7 +103,7 @@ class _Canvas:
 class LabelWriter(_Canvas):
     """A map of numbers from 0 to `highest`, as TIFF or PNG by the suffix of `path`.
 
-    It keeps the pixel size and georeferencing of `page`; a PNG's goes in a world file (.pgw).
+    It keeps the pixel size and georeferencing of `page`; a PNG's place goes in side files.
     `colours(n)` gives the RGB of 0 to n, which a TIFF of few numbers keeps for viewers.
     """
 
@@ -119,33 +118,38 @@ class LabelWriter(_Canvas):
             raise ValueError(f"PNG cannot hold {highest} labels in {page.shape} pixels")
         narrowest = np.uint8 if colours or path.suffix == ".png" else np.uint16
         super().__init__(path, page, 1, np.promote_types(np.min_scalar_type(highest), narrowest))
-        self._tags = self._geotags("0")
-        if colours and highest <= _LAST_COLOUR:
-            # The file stays grey in kind, so that programs read its numbers and not their colours.
-            table = colours(_LAST_COLOUR).T.ravel().astype(np.uint16) * 257
-            self._tags.append((_COLOUR_MAP, DATATYPE.SHORT, table.size, table, False))
+        self._colours = colours if highest <= _LAST_COLOUR else None
+        self._fits_imagej = math.prod(page.shape) < _IMAGEJ_PIXELS
 
     def _write(self) -> None:
         if self._path.suffix == ".png":
             whole, rows = self._whole, self._shape[1]
             self._write_png(self._levels[0].rows(0, 0, rows) if whole is None else whole[0])
-        elif self._whole is None:
-            self._write_pyramid(self._tags)
+            return
+        options, note = self._imagej_scale()
+        # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
+        options["description"] = f"ImageJ=1.11a\nunit={note['unit']}\n" if note else None
+        options["extratags"] = self._geotags("0")
+        if self._colours:
+            # The file stays grey in kind, so that programs read its numbers and not their colours.
+            table = self._colours(_LAST_COLOUR).T.ravel().astype(np.uint16) * 257
+            options["extratags"].append((_COLOUR_MAP, DATATYPE.SHORT, table.size, table, False))
+        if self._whole is None:
+            self._write_pyramid(options, big=not self._fits_imagej)
         else:
-            tags, note = self._imagej_scale()
-            # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
-            description = f"ImageJ=1.11a\nunit={note['unit']}\n" if note else None
-            imwrite(
-                self._path,
-                self._whole[0],
-                description=description,
-                metadata=None,
-                software=SOFTWARE,
-                extratags=self._tags,
-                maxworkers=1,
-                **tags,
-                **_DEFLATE,
-            )
+            options |= {"metadata": None, "software": SOFTWARE, "maxworkers": 1}
+            imwrite(self._path, self._whole[0], **options, **_DEFLATE)
+
+    def _layout(self, level: DiskBuffer) -> dict[str, Any]:
+        # ImageJ refuses a file that has tiles anywhere, even in its overviews.
+        if self._fits_imagej:
+            return _in_strips(lambda top, bottom: level.rows(0, top, bottom), level.shape)
+        return {
+            "data": level.tiles(_TILE),
+            "shape": level.shape,
+            "tile": (_TILE, _TILE),
+            **_DEFLATE,
+        }
 
     def _write_png(self, labels: np.ndarray) -> None:
         size = self._page.pixel_size and self._page.pixel_size.to("m")
@@ -153,41 +157,99 @@ class LabelWriter(_Canvas):
         storable = size and all(1e-9 <= side <= 1e-3 for side in (size.x, size.y))
         dpi = (METRES["in"] / size.x, METRES["in"] / size.y) if size and storable else None
         Image.fromarray(labels).save(self._path, compress_level=1, dpi=dpi)
-        if self._page.georeference and self._page.georeference.transform:
-            a, b, c, d, e, f = self._page.georeference.transform
-            world = a, d, b, e, c + (a + b) / 2, f + (d + e) / 2
-            self._path.with_suffix(".pgw").write_text("".join(f"{term}\n" for term in world))
+        if self._page.georeference:
+            maps.write_side_files(self._path, self._page.georeference, nodata=0)
 
 
 class StackWriter(_Canvas):
-    """A float32 plane for each name: an ImageJ hyperstack, or OME-TIFF if it comes in windows."""
+    """A float32 plane for each name.
+
+    A map's planes are the bands of a GeoTIFF. Others make an ImageJ hyperstack, or OME-TIFF if
+    they come in windows.
+    """
 
     def __init__(self, path: Path, page: Page, names: Sequence[str]) -> None:
         super().__init__(path, page, len(names), np.dtype(np.float32))
         self._names = list(names)
+        self._as_bands: dict[str, Any] = (
+            {"planarconfig": "separate"} if page.georeference and len(names) > 1 else {}
+        )
 
     def _write(self) -> None:
-        if self._whole is None:
-            # tifffile's own UUID would hold the time and this machine's network address.
-            name = str(uuid.uuid5(uuid.NAMESPACE_URL, self._page.path.absolute().as_uri()))
-            ome: dict[str, Any] = {"axes": "CYX", "Channel": {"Name": self._names}, "UUID": name}
-            if size := self._page.pixel_size:
-                size = size.to(MICROMETRE)
-                ome |= {"PhysicalSizeX": size.x, "PhysicalSizeY": size.y}
-            self._write_pyramid(self._geotags("nan"), ome)
-            return
-        tags, note = self._imagej_scale()
-        imwrite(
-            self._path,
-            self._whole,
-            imagej=True,
-            metadata={"axes": "CYX", "mode": "grayscale", "Labels": self._names, **note},
-            software=SOFTWARE,
-            extratags=self._geotags("nan"),
-            **tags,
+        big = math.prod(self._shape) * self._dtype.itemsize > _CLASSIC_TIFF_BYTES
+        if self._page.georeference:
+            self._write_bands(big)
+        elif self._whole is None:
+            self._write_ome(big)
+        else:
+            tags, note = self._imagej_scale()
+            about = {"axes": "CYX", "mode": "grayscale", "Labels": self._names, **note}
+            imwrite(self._path, self._whole, imagej=True, metadata=about, software=SOFTWARE, **tags)
+
+    def _write_bands(self, big: bool) -> None:
+        items = "".join(
+            f'<Item name="DESCRIPTION" sample="{band}" role="description">{escape(name)}</Item>'
+            for band, name in enumerate(self._names)
         )
+        names = _text_tag(_GDAL_METADATA, f"<GDALMetadata>{items}</GDALMetadata>")
+        options: dict[str, Any] = {"extratags": [*self._geotags("nan"), names]}
+        if self._whole is None:
+            self._write_pyramid(options, big=big)
+        else:
+            options |= {"photometric": "minisblack", "metadata": None, "software": SOFTWARE}
+            imwrite(self._path, self._whole, **options, **self._as_bands)
+
+    def _write_ome(self, big: bool) -> None:
+        # tifffile's own UUID would hold the time and this machine's network address.
+        name = str(uuid.uuid5(uuid.NAMESPACE_URL, self._page.path.absolute().as_uri()))
+        ome: dict[str, Any] = {"axes": "CYX", "Channel": {"Name": self._names}, "UUID": name}
+        if size := self._page.pixel_size:
+            size = size.to(MICROMETRE)
+            ome |= {"PhysicalSizeX": size.x, "PhysicalSizeY": size.y}
+        self._write_pyramid({"metadata": ome, "subifds": len(self._levels) - 1}, big=big, ome=True)
+
+    def _layout(self, level: DiskBuffer) -> dict[str, Any]:
+        shape = self._shape[0], *level.shape
+        return {
+            "data": level.tiles(_TILE),
+            "shape": shape,
+            "tile": (_TILE, _TILE),
+            **self._as_bands,
+        }
+
+
+def write_numbers(path: Path, source: Source) -> None:
+    """A plain 8-bit label image, from a source that is cheap to read in rows."""
+    strips = _in_strips(
+        lambda top, bottom: source.read(np.s_[top:bottom, 0 : source.shape[1]])[0].astype(np.uint8),
+        source.shape,
+        rows=_TILE,
+    )
+    imwrite(path, dtype=np.uint8, bigtiff=False, metadata=None, software=SOFTWARE, **strips)
+
+
+def place_picture(png: Path, page: Page, step: int = 1) -> None:
+    """Give a picture of `page`, with pixels `step` times as wide, its place on the map if any."""
+    if page.georeference:
+        maps.write_side_files(png, page.georeference.reduced(page.shape, step))
 
 
 def fits_png(page: Page, highest: int) -> bool:
     """Whether a label map can be a PNG, which has 16 bits and is encoded in one piece."""
     return highest <= MAX_PNG_LABEL and math.prod(page.shape) <= MAX_PNG_PIXELS
+
+
+def _in_strips(
+    read: Callable[[int, int], np.ndarray], shape: tuple[int, int], rows: int = _STRIP_ROWS
+) -> dict[str, Any]:
+    """Arguments for tifffile, which takes strips one by one only if they are already compressed."""
+
+    def strips() -> Iterator[bytes]:
+        for top in range(0, shape[0], rows):
+            yield zlib.compress(read(top, min(top + rows, shape[0])).tobytes(), 1)
+
+    return {"data": strips(), "shape": shape, "rowsperstrip": rows, "compression": "zlib"}
+
+
+def _text_tag(code: int, text: str) -> tuple[Any, ...]:
+    return code, DATATYPE.ASCII, 0, text.encode(), False

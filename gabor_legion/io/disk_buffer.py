@@ -11,7 +11,7 @@ import numpy as np
 from gabor_legion.arrays.sources import Window
 
 
-class Spool:
+class DiskBuffer:
     """Every `step`-th pixel of some planes, in an unnamed file in `folder`.
 
     Pixels are picked, not averaged, since the mean of two labels or two phases means nothing.
