@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from tifffile import DATATYPE, TiffFile
@@ -85,12 +86,14 @@ def read_bands(path: Path, window: Window) -> np.ndarray:
     with _opened(path, "GTiff", **alone) as dataset:
         if dataset.tags(ns="OVERVIEWS"):
             raise InputError(f"{path}: it refers to another file for its overviews. Save it anew.")
-        return np.moveaxis(dataset.read(window=[(axis.start, axis.stop) for axis in window]), 0, 2)
+        return np.moveaxis(
+            dataset.read(window=tuple((axis.start, axis.stop) for axis in window)), 0, 2
+        )
 
 
 def geotiff_tags(place: Georeference) -> list[tuple[Any, ...]]:
     """The tags that GDAL writes for a place, in the form that tifffile takes."""
-    with TiffFile(io.BytesIO(_blank(place, "GTiff", None)[""])) as tiff:
+    with TiffFile(io.BytesIO(_blank(place, "GTiff")[""])) as tiff:
         tags = [tag for tag in tiff.pages.first.tags if tag.code in TAGS]
         # tifffile writes text only if it is ASCII, but any bytes.
         return [
@@ -102,7 +105,11 @@ def geotiff_tags(place: Georeference) -> list[tuple[Any, ...]]:
 
 def write_side_files(png: Path, place: Georeference, nodata: int | None = None) -> None:
     """A PNG cannot hold its place: that goes in a world file, and in GDAL's .aux.xml."""
-    Path(f"{png}.aux.xml").write_bytes(_blank(place, "PNG", nodata)[".aux.xml"])
+    notes = ElementTree.fromstring(_blank(place, "PNG")[".aux.xml"])
+    if nodata is not None:
+        band = ElementTree.SubElement(notes, "PAMRasterBand", band="1")
+        ElementTree.SubElement(band, "NoDataValue").text = str(nodata)
+    Path(f"{png}.aux.xml").write_bytes(ElementTree.tostring(notes, "utf-8"))
     if place.transform:
         a, b, c, d, e, f = place.transform
         world = a, d, b, e, c + (a + b) / 2, f + (d + e) / 2
@@ -153,7 +160,7 @@ def _masked(page: Page, mask: Page) -> Page:
     return replace(page, raster=masked, left_out=(*page.left_out, "what its .msk file masks"))
 
 
-def _blank(place: Georeference, driver: str, nodata: int | None) -> dict[str, bytes]:
+def _blank(place: Georeference, driver: str) -> dict[str, bytes]:
     """The files that GDAL writes for one pixel at this place, by what each adds to the name."""
     import rasterio
     from rasterio.control import GroundControlPoint
@@ -169,7 +176,7 @@ def _blank(place: Georeference, driver: str, nodata: int | None) -> dict[str, by
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         with rasterio.Env(GDAL_PAM_ENABLED="YES"):
             file = Path(folder, "pixel")
-            rasterio.open(file, "w", driver, 1, 1, 1, dtype="uint8", nodata=nodata, **where).close()
+            rasterio.open(file, "w", driver, 1, 1, 1, dtype="uint8", **where).close()
         return {
             each.name.removeprefix(file.name): each.read_bytes() for each in file.parent.iterdir()
         }

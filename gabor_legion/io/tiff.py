@@ -64,7 +64,9 @@ def _pages(
     is_alone = len(pictures) == 1
     transparency = _transparency(tiff) if is_alone else None
     extras = [
-        f"its {series.name.lower()}" for series in tiff.series if _is_slide_extra(tiff, series)
+        f"its {series.name.lower().removesuffix(' image')} image"
+        for series in tiff.series
+        if _is_slide_extra(tiff, series)
     ]
     # A stack's pages share one header, which is worth parsing once.
     models: dict[int, tuple[Page, TiffRaster]] = {}

@@ -72,6 +72,13 @@ class _Canvas:
 
     def _write_pyramid(self, first: dict[str, Any], *, big: bool, ome: bool = False) -> None:
         """The image with the options `first`, and then its overviews."""
+        if size := self._page.pixel_size:
+            size = size.to("cm")
+            first = {
+                **first,
+                "resolution": (1 / size.x, 1 / size.y),
+                "resolutionunit": "centimeter",
+            }
         with TiffWriter(self._path, bigtiff=big, ome=ome) as tiff:
             for number, level in enumerate(self._levels):
                 options = {"subfiletype": 1} if number else {"software": SOFTWARE, **first}
@@ -126,19 +133,19 @@ class LabelWriter(_Canvas):
             whole, rows = self._whole, self._shape[1]
             self._write_png(self._levels[0].rows(0, 0, rows) if whole is None else whole[0])
             return
-        options, note = self._imagej_scale()
-        # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
-        options["description"] = f"ImageJ=1.11a\nunit={note['unit']}\n" if note else None
-        options["extratags"] = self._geotags("0")
+        options: dict[str, Any] = {"extratags": self._geotags("0")}
         if self._colours:
             # The file stays grey in kind, so that programs read its numbers and not their colours.
             table = self._colours(_LAST_COLOUR).T.ravel().astype(np.uint16) * 257
             options["extratags"].append((_COLOUR_MAP, DATATYPE.SHORT, table.size, table, False))
         if self._whole is None:
             self._write_pyramid(options, big=not self._fits_imagej)
-        else:
-            options |= {"metadata": None, "software": SOFTWARE, "maxworkers": 1}
-            imwrite(self._path, self._whole[0], **options, **_DEFLATE)
+            return
+        tags, note = self._imagej_scale()
+        # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
+        options["description"] = f"ImageJ=1.11a\nunit={note['unit']}\n" if note else None
+        options |= {"metadata": None, "software": SOFTWARE, "maxworkers": 1}
+        imwrite(self._path, self._whole[0], **options, **tags, **_DEFLATE)
 
     def _layout(self, level: DiskBuffer) -> dict[str, Any]:
         # ImageJ refuses a file that has tiles anywhere, even in its overviews.
@@ -187,8 +194,9 @@ class StackWriter(_Canvas):
             imwrite(self._path, self._whole, imagej=True, metadata=about, software=SOFTWARE, **tags)
 
     def _write_bands(self, big: bool) -> None:
+        # GDAL unescapes these names twice.
         items = "".join(
-            f'<Item name="DESCRIPTION" sample="{band}" role="description">{escape(name)}</Item>'
+            f'<Item name="DESCRIPTION" sample="{band}" role="description">{escape(escape(name))}</Item>'
             for band, name in enumerate(self._names)
         )
         names = _text_tag(_GDAL_METADATA, f"<GDALMetadata>{items}</GDALMetadata>")

@@ -8,6 +8,7 @@ from shapely.geometry import shape
 
 from gabor_legion.arrays.windows import windows
 from gabor_legion.io.geojson import write_geojson
+from gabor_legion.io.georeference import Georeference
 from gabor_legion.measure.outlines import Outlines
 from gabor_legion.report.palette import colours
 from tests.label_maps import blobs, measure
@@ -76,7 +77,9 @@ def test_qupath_gets_pixels_and_named_classes():
 def test_qgis_gets_map_coordinates_and_the_system():
     labels = np.ones((4, 6), int)
     labels[1, 1] = 0
-    collection = geojson(labels, transform=(10, 0, 500_000, 0, -10, 4_100_000), epsg=32633)
+    collection = geojson(
+        labels, place=Georeference("EPSG:32633", (10, 0, 500_000, 0, -10, 4_100_000))
+    )
     polygon = shape(collection["features"][0]["geometry"])
     assert collection["crs"]["properties"]["name"] == "urn:ogc:def:crs:EPSG::32633"
     assert polygon.bounds == (500_000, 4_099_960, 500_060, 4_100_000)

@@ -4,12 +4,13 @@ from itertools import product
 import imageio.v3 as iio
 import numpy as np
 import pytest
+import rasterio
 import tifffile
 
 from gabor_legion.arrays.windows import windows as squares
 from gabor_legion.io.calibration import PixelSize
 from gabor_legion.io.images import open_image
-from gabor_legion.io.writing import LabelWriter, StackWriter
+from gabor_legion.io.writing import LabelWriter, StackWriter, place_picture
 from gabor_legion.report.palette import colours
 from tests.image_files import UTM_33_NORTH
 
@@ -77,10 +78,11 @@ def test_labels_keep_their_pixel_size(tmp_path, on_the_map, side, windows):
     assert (size.x, size.y, size.unit) == (pytest.approx(side), pytest.approx(2 * side), "µm")
 
 
-def test_tiles_become_a_tiled_file_with_overviews(tmp_path, on_the_map):
+def test_windows_become_strips_with_overviews_since_imagej_refuses_tiles(tmp_path, on_the_map):
     labels = write_labels(tmp_path / "a.tif", on_the_map, 300, TILES)
     with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
-        assert all(page.is_tiled for page in tiff.pages)
+        assert not tiff.is_bigtiff
+        assert not any(page.is_tiled for page in tiff.pages)
         assert tiff.pages[1].is_reduced
         np.testing.assert_array_equal(tiff.pages[1].asarray(), labels[::2, ::2])
 
@@ -99,10 +101,34 @@ def test_each_overview_holds_every_other_pixel_of_the_last(tmp_path, on_the_map,
 @either_way
 def test_a_stack_has_named_channels(tmp_path, on_the_map, windows):
     planes = np.random.default_rng(0).random((2, *SHAPE), np.float32)
-    with StackWriter(tmp_path / "a.tif", on_the_map, ["fine", "coarse"]) as writer:
+    with StackWriter(
+        tmp_path / "a.tif", replace(on_the_map, georeference=None), ["fine", "coarse"]
+    ) as writer:
         for window in windows:
             writer.add(window, planes[:, *window])
     with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
         np.testing.assert_array_equal(tiff.asarray(), planes)
         assert tiff.series[0].axes == "CYX"
         assert "coarse" in (tiff.ome_metadata or tiff.imagej_metadata["Labels"])
+
+
+@either_way
+def test_gdal_sees_the_planes_of_a_map_as_named_bands(tmp_path, on_the_map, windows):
+    planes = np.random.default_rng(0).random((3, *SHAPE), np.float32)
+    with StackWriter(tmp_path / "a.tif", on_the_map, ["fine", "45° <&>", "coarse"]) as writer:
+        for window in windows:
+            writer.add(window, planes[:, *window])
+    with rasterio.open(tmp_path / "a.tif") as dataset:
+        np.testing.assert_array_equal(dataset.read(), planes)
+        assert dataset.descriptions == ("fine", "45° <&>", "coarse")
+        assert (dataset.crs.to_epsg(), dataset.res) == (32633, (10, 10))
+
+
+def test_gdal_finds_the_place_of_a_png(tmp_path, on_the_map):
+    write_labels(tmp_path / "a.png", on_the_map, 5, WHOLE)
+    iio.imwrite(tmp_path / "small.png", np.zeros((300, 265, 3), np.uint8))
+    place_picture(tmp_path / "small.png", on_the_map, step=2)
+    for name, nodata in ("a.png", 0), ("small.png", None):
+        with rasterio.open(tmp_path / name) as dataset:
+            assert (dataset.crs.to_epsg(), dataset.nodata) == (32633, nodata)
+            assert dataset.bounds == (500_000, 4_644_000, 505_300, 4_650_000)

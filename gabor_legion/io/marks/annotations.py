@@ -78,7 +78,10 @@ class Annotations:
         if place is None:
             return []
         systems = [self._crs] if self._crs else [LONGITUDE_LATITUDE, None]
-        return self._placed(page, plane, [partial(place.to_pixels, crs=crs) for crs in systems])
+        try:
+            return self._placed(page, plane, [partial(place.to_pixels, crs=crs) for crs in systems])
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from error
 
     def _placed(
         self, page: Page, plane: int, readings: list[Callable[[np.ndarray], np.ndarray]]

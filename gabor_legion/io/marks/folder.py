@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,9 @@ from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.marks import annotations, paints
 from gabor_legion.io.marks.annotations import Annotations
 from gabor_legion.io.marks.blocks import MarkMap
-from gabor_legion.io.marks.legend import LEGEND, Colour, Entry, hex_code, read_legend
+from gabor_legion.io.marks.legend import LEGEND, Colour, hex_code, read_legend
 from gabor_legion.io.marks.numbering import Numbering, number_in
-from gabor_legion.io.marks.paintings import Painting
+from gabor_legion.io.marks.paintings import Painting, value_of
 from gabor_legion.io.marks.pairing import Pairing
 from gabor_legion.io.marks.shapes import Drawing, Shape
 from gabor_legion.io.page import Page
@@ -89,12 +89,7 @@ class _Reader:
         for file in [path] if path.is_file() else _files(folder):
             is_drawn = file.suffix.lower() in annotations.SUFFIXES
             (self._add_shapes if is_drawn else self._add_image)(file, pairing.find(folder, file))
-        legend = read_legend(folder / LEGEND)
-        with _blaming(folder / LEGEND):
-            listed = paints.number_legend(legend, self.numbering)
-        self._number(listed)
-        self.colours |= {number: entry.colour for entry, number in listed.items() if entry.colour}
-        self.marked.discard(0)
+        self._number(folder / LEGEND)
 
     def _add_image(self, file: Path, names: list[str]) -> None:
         if not names:
@@ -143,18 +138,26 @@ class _Reader:
         if (other := self._origins.setdefault(name, file)) != file:
             raise InputError(f"{other} and {file} are both for {name}. Keep one of them.")
 
-    def _number(self, listed: dict[Entry, int]) -> None:
-        """Classes that have a number come first, then colours, then names in their order."""
-        paintings = list(self._paintings.values())
-        labelled = paints.label_images(paintings, list(listed))
-        by_value = paints.classes_by_value(labelled, listed, self.numbering)
+    def _number(self, legend_file: Path) -> None:
+        """Classes with a bare number come first, then the legend's, then colours, then names."""
+        legend, paintings = read_legend(legend_file), list(self._paintings.values())
+        labelled = paints.label_images(paintings, legend)
         labels = {shape.label: name for name, shapes in self._shapes.items() for shape in shapes}
-        numbered = [label for label in labels if isinstance(label, int) or number_in(label)]
-        by_label = {label: self._class_of(label, labels[label], listed) for label in numbered}
+        values = {paint: value_of(paint) or 0 for each in labelled for paint in each.counts}
+        bare = {*values.values(), *labels} - {entry.value for entry in legend}
+        numbers: dict[object, int] = {
+            label: self._class_of(label, labels.get(label))
+            for label in bare
+            if isinstance(label, int) or number_in(label)
+        }
+        with _blaming(legend_file):
+            listed = paints.number_legend(legend, self.numbering)
+        numbers |= {entry.value: number for entry, number in listed.items()}
+        by_value = {paint: numbers[value] for paint, value in values.items()}
         coloured = [painting for painting in paintings if painting not in labelled]
         by_colour, self.colours = paints.classes_by_colour(coloured, listed, self.numbering)
-        for label in sorted(labels.keys() - numbered, key=lambda x: (str(x).casefold(), x)):
-            by_label[label] = self._class_of(label, labels[label], listed)
+        for label in sorted(labels.keys() - numbers, key=lambda x: (str(x).casefold(), x)):
+            numbers[label] = self._class_of(label, labels[label])
 
         for name, painting in self._paintings.items():
             classes = by_value if painting in labelled else by_colour
@@ -162,20 +165,20 @@ class _Reader:
                 self.sources[name] = marks
                 self.marked.update(classes.get(paint, 0) for paint in painting.counts)
         for name, shapes in self._shapes.items():
-            pairs = [(shape, by_label[shape.label]) for shape in shapes]
+            pairs = [(shape, numbers[shape.label]) for shape in shapes]
             self.sources[name] = Drawing(self._pages[name].shape, pairs)
-        self.marked.update(by_label.values())
-        for label in by_label.keys() & self._shape_colours:
-            self.colours[by_label[label]] = self._shape_colours[label]
+        self.marked = self.marked.union(numbers[label] for label in labels) - {0}
+        self.colours |= {numbers[x]: rgb for x, rgb in self._shape_colours.items() if x in labels}
+        self.colours |= {number: entry.colour for entry, number in listed.items() if entry.colour}
 
-    def _class_of(self, label: str | int, name: str, listed: dict[Entry, int]) -> int:
-        with _blaming(self._origins[name]):
+    def _class_of(self, label: str | int, drawn_on: str | None) -> int:
+        """`drawn_on` names an image that has a shape of this class, if any has."""
+        with _blaming(self._origins[drawn_on]) if drawn_on else nullcontext():
             if isinstance(label, str):
                 return self.numbering.named(label)
-            rows = [number for entry, number in listed.items() if entry.value == label]
-            if not rows and label == 0:
+            if drawn_on and label == 0:
                 raise InputError(f"a shape has class 0. Count from 1, or name 0 in {LEGEND}.")
-            return rows[0] if rows else self.numbering.numbered(label)
+            return self.numbering.numbered(label)
 
 
 def _files(folder: Path) -> list[Path]:

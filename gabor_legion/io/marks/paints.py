@@ -30,7 +30,10 @@ def label_images(paintings: Sequence[Painting], legend: Sequence[Entry]) -> list
     is_blank_mask = unlisted == values == {0} and any(
         not painting.is_grey and not painting.is_layer for painting in paintings
     )
-    return [] if is_blank_mask or max(unlisted, default=0) > _LAST_NUMBER else grey
+    if is_blank_mask or max(unlisted, default=0) > _LAST_NUMBER:
+        return []
+    _check_palettes(grey)
+    return grey
 
 
 def number_legend(legend: Sequence[Entry], numbering: Numbering) -> dict[Entry, int]:
@@ -41,19 +44,6 @@ def number_legend(legend: Sequence[Entry], numbering: Numbering) -> dict[Entry, 
     # Numbers that are still free are taken first, so that a new class does not push the rest along.
     order = sorted(legend, key=lambda each: (not each.value, (each.value or 0) <= numbering.known))
     return {entry: numbering.named(entry.name, entry.value) for entry in order}
-
-
-def classes_by_value(
-    paintings: Sequence[Painting], listed: dict[Entry, int], numbering: Numbering
-) -> dict[int, int]:
-    """The class of each paint of some label images."""
-    _check_palettes(paintings)
-    by_value = {entry.value: number for entry, number in listed.items()}
-    values = {paint: value_of(paint) or 0 for each in paintings for paint in each.counts}
-    return {
-        paint: by_value[value] if value in by_value else numbering.numbered(value)
-        for paint, value in values.items()
-    }
 
 
 def classes_by_colour(
