@@ -196,8 +196,8 @@ class StackWriter(_Canvas):
     def _write_bands(self, big: bool) -> None:
         # GDAL unescapes these names twice.
         items = "".join(
-            f'<Item name="DESCRIPTION" sample="{band}" role="description">{escape(escape(name))}</Item>'
-            for band, name in enumerate(self._names)
+            f'<Item name="DESCRIPTION" sample="{band}" role="description">{name}</Item>'
+            for band, name in enumerate(escape(escape(name)) for name in self._names)
         )
         names = _text_tag(_GDAL_METADATA, f"<GDALMetadata>{items}</GDALMetadata>")
         options: dict[str, Any] = {"extratags": [*self._geotags("nan"), names]}
