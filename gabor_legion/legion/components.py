@@ -36,12 +36,8 @@ def _label(classes: np.ndarray, cell: int, diagonal: bool, pieces: np.ndarray) -
     parent, firsts = np.empty(classes.size, np.int32), np.empty(classes.size, np.int64)
     count = 0
     for row in range(rows):
-        here, above, labels, labels_above = (
-            classes[row],
-            classes[row - 1],
-            pieces[row],
-            pieces[row - 1],
-        )
+        here, above = classes[row], classes[row - 1]
+        labels, labels_above = pieces[row], pieces[row - 1]
         looks_up = row % cell > 0
         for start in range(0, columns, cell):
             stop, label = min(start + cell, columns), -1
@@ -51,10 +47,8 @@ def _label(classes: np.ndarray, cell: int, diagonal: bool, pieces: np.ndarray) -
                 if column > start and here[x - np.uint64(1)] != value:
                     label = -1
                 if looks_up and above[x] == value:
-                    if label != labels_above[x]:
-                        label = (
-                            labels_above[x] if label < 0 else _join(parent, label, labels_above[x])
-                        )
+                    other = labels_above[x]
+                    label = other if label < 0 or label == other else _join(parent, label, other)
                 elif looks_up and diagonal:
                     for corner in (column - 1, column + 1):
                         if start <= corner < stop and above[corner] == value:

@@ -66,23 +66,22 @@ class Oscillators:
 
         self._weight = (config.w_t / np.minimum(links.degree, links.neighbours)).astype(np.float32)
         self._exciting = np.zeros(size, bool)
-        self._excitation = np.zeros(size, np.int32)
+        self._active_neighbours = np.zeros(size, np.int32)
+        """How many linked neighbours of each oscillator are `_exciting`: above theta_x."""
         self._noise = config.rho * self._rng.standard_normal(size + NOISE_POOL, np.float32)
         values = {name: getattr(config, name) for name in _Constants._fields}
         values["mu"] *= config.epsilon
         if self._leaders_given:
+            # Given leaders keep their potential, and no other oscillator gains any.
             values |= {"lam": 0, "mu": 0}
         self._constants = _Constants(*map(np.float32, values.values()))
 
     @property
-    def grace(self) -> float:
+    def charging_time(self) -> float:
         """The time up to which oscillators fire without a leader, so that potentials can charge."""
-        config = self.config
-        return (
-            0.0
-            if self._leaders_given
-            else -math.log(config.theta) / (config.alpha * config.epsilon)
-        )
+        if self._leaders_given:
+            return 0.0
+        return -math.log(self.config.theta) / (self.config.alpha * self.config.epsilon)
 
     @property
     def inhibited(self) -> bool:
@@ -92,7 +91,7 @@ class Oscillators:
         """Take `steps` steps, or fewer if a pulse of the inhibitor ends; return how many."""
         config, links = self.config, self.links
         taken, self.z = _advance(
-            (self.x, self.y, self.p, self.fired, self._exciting, self._excitation),
+            (self.x, self.y, self.p, self.fired, self._exciting, self._active_neighbours),
             (links.starts, links.targets, self._weight),
             self._noise,
             self._rng.integers(NOISE_POOL, size=steps),
@@ -114,18 +113,21 @@ def _advance(
     scalars: tuple[float, ...],
     quorum: int,
 ) -> tuple[int, float]:
-    x, y, p, fired, exciting, excitation = state
+    """Take a step for each of `shifts` into the noise. Returns the steps taken, and z."""
+    x, y, p, fired, exciting, active_neighbours = state
     starts, targets, weight = network
-    time, z, phi, alpha, head_start = scalars
+    time, z, phi, alpha, boost = scalars
     for step in range(shifts.size):
         inhibited = z >= c.theta_xz
-        bonus = head_start * math.exp(-alpha * c.epsilon * (time + step * c.step))
+        head_start = boost * math.exp(-alpha * c.epsilon * (time + step * c.step))
         inhibition = c.w_z if inhibited else np.float32(0)
         noise = noise_pool[shifts[step] :]
-        _step(x, y, p, excitation, weight, noise, c, np.float32(bonus), inhibition, quorum)
+        _step(
+            x, y, p, active_neighbours, weight, noise, c, np.float32(head_start), inhibition, quorum
+        )
         triggered, changed = _detect_crossings(x, exciting, fired, c)
         if changed:
-            _count_excitation(x, c.theta_x, starts, targets, exciting, excitation)
+            _count_active_neighbours(x, c.theta_x, starts, targets, exciting, active_neighbours)
         z += float(c.step) * phi * (triggered - z)
         if inhibited and z < c.theta_xz:
             return step + 1, z
@@ -137,11 +139,11 @@ def _step(
     x: np.ndarray,
     y: np.ndarray,
     p: np.ndarray,
-    excitation: np.ndarray,
+    active_neighbours: np.ndarray,
     weight: np.ndarray,
     noise: np.ndarray,
     c: _Constants,
-    bonus: np.float32,
+    head_start: np.float32,
     inhibition: np.float32,
     quorum: int,
 ) -> None:
@@ -149,9 +151,9 @@ def _step(
     zero, one, two, three = np.float32(0), np.float32(1), np.float32(2), np.float32(3)
     for i in range(x.size):
         xi, yi, pi = x[i], y[i], p[i]
-        drive = c.stimulus if pi + bonus >= c.theta else c.rest
-        drive += min(weight[i] * np.float32(excitation[i]), c.w_t) - inhibition
-        charge = c.lam * (one - pi) if excitation[i] >= quorum and pi >= zero else zero
+        drive = c.stimulus if pi + head_start >= c.theta else c.rest
+        drive += min(weight[i] * np.float32(active_neighbours[i]), c.w_t) - inhibition
+        charge = c.lam * (one - pi) if active_neighbours[i] >= quorum and pi >= zero else zero
         x[i] = xi + c.step * (xi * (three - xi * xi) + two - yi + drive + noise[i])
         yi += c.step * c.epsilon * (c.gamma * (one + _tanh(xi / c.beta)) - yi)
         y[i] = max(yi, np.float32(1e-20))  # Denormal numbers are slow.
@@ -183,13 +185,13 @@ def _detect_crossings(
 
 
 @kernel
-def _count_excitation(
+def _count_active_neighbours(
     x: np.ndarray,
     theta_x: np.float32,
     starts: np.ndarray,
     targets: np.ndarray,
     exciting: np.ndarray,
-    excitation: np.ndarray,
+    active_neighbours: np.ndarray,
 ) -> None:
     """Keep each oscillator's count of the linked neighbours that excite it."""
     for i in range(x.size):
@@ -197,6 +199,6 @@ def _count_excitation(
             exciting[i] = not exciting[i]
             change = 1 if exciting[i] else -1
             if starts[i] == starts[i + 1]:
-                excitation[i] += change
+                active_neighbours[i] += change
             for k in range(starts[i], starts[i + 1]):
-                excitation[targets[k]] += change
+                active_neighbours[targets[k]] += change

@@ -111,7 +111,7 @@ class Simulation:
 
     def _close_pulse(self) -> None:
         fired, time = self.oscillators.fired, self.oscillators.time
-        if self._ends[-1] >= self.oscillators.grace:
+        if self._ends[-1] >= self.oscillators.charging_time:
             self._last_pulses[:-1, fired] = self._last_pulses[1:, fired]
             self._last_pulses[-1, fired] = len(self._ends)
         self._ends.append(time)

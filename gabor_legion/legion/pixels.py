@@ -78,21 +78,17 @@ def link_pixels(class_map: np.ndarray, cell: int = 4, neighbours: int = 4) -> Pi
     parts, count = [], 0
     for _, pieces, firsts in _bands(class_map, np.s_[0:rows, 0:columns], cell, neighbours):
         # Links cross the edges of cells, so only the pixels along those edges need to be kept.
-        edges = (
-            pieces[::cell],
-            pieces[cell - 1 :: cell],
-            pieces[:, ::cell],
-            pieces[:, cell - 1 :: cell],
-        )
+        first, last = slice(0, None, cell), slice(cell - 1, None, cell)
+        edges = pieces[first], pieces[last], pieces[:, first], pieces[:, last]
         parts.append((firsts, *(edge + count for edge in edges)))
         count += firsts.size
     firsts, top, bottom, left, right = map(np.concatenate, zip(*parts, strict=True))
-    del parts
+    parts.clear()
     classes = class_map.flat[firsts]
-    diagonal, wide = neighbours == 8, classes.astype(np.int32)
+    diagonal, as_int32 = neighbours == 8, classes.astype(np.int32)
     links = [
-        _touching(bottom, top[1:], wide, diagonal),
-        _touching(right.T.copy(), left.T[1:].copy(), wide, diagonal),
+        _touching(bottom, top[1:], as_int32, diagonal),
+        _touching(right.T.copy(), left.T[1:].copy(), as_int32, diagonal),
     ]
     grid = top[:, ::cell].copy()
     return PixelLinks(np.concatenate(links), grid, neighbours, class_map, cell, firsts, classes)
