@@ -1,5 +1,6 @@
 """Run the command as a user does, and look at what it leaves."""
 
+import csv
 import json
 import shlex
 import subprocess
@@ -63,3 +64,8 @@ def names(folder="out/labels"):
 
 def record(folder="out"):
     return json.loads(Path(folder, "run.json").read_text())
+
+
+def rows(table="out/images.csv"):
+    with Path(table).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

@@ -1,16 +1,19 @@
-"""Where a run's classes come from: each picture, all of them together, a model, or examples."""
+"""Where a run's classes come from: each picture, all of them, a model, examples or marks."""
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gabor_legion.batch.job import Task
-from gabor_legion.batch.ledger import digest
+from gabor_legion import shared
+from gabor_legion.batch.digests import checksum_of, digest, origin
+from gabor_legion.batch.job import Numbering, Task
+from gabor_legion.batch.model_file import read_model
 from gabor_legion.batch.names import plain_names, without_suffix
-from gabor_legion.batch.record import checksum
+from gabor_legion.batch.record import MODEL_FILE
+from gabor_legion.batch.request import Request
 from gabor_legion.batch.run import Batch
 from gabor_legion.batch.search import absolute, find_files
 from gabor_legion.classes.model import ClassModel
@@ -19,136 +22,106 @@ from gabor_legion.errors import InputError, UsageError
 from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.io.images import open_image
 from gabor_legion.io.page import Page
-from gabor_legion.models.textures import Textures
-from gabor_legion.shared import fit_model, model_from_examples, survey
 
 log = logging.getLogger(__name__)
 
-MODEL_FILE = "model.json"
-MAX_MODEL_BYTES = 2**26
 
-
-@dataclass(frozen=True)
 class Classes:
-    """At most one of the last three is given. With none, each picture has its own classes."""
+    """Reads a model or examples at once, so that a wrong one is found before any writing."""
 
-    config: Config
-    shared: bool = False
-    model_file: Path | None = None
-    examples: Path | None = None
-
-    def __post_init__(self) -> None:
-        if sum(map(bool, (self.shared, self.model_file, self.examples))) > 1:
-            raise UsageError("choose one of --shared, --model and --examples.")
-        if self._has_model and self.config.links.method != "adaptive":
-            raise UsageError(
-                "--shared, --model and --examples need links.method adaptive, as in the default"
-                " preset: the angle link has no texture models to share."
-            )
-        if self.model_file or self.examples:
-            # A wrong model or example is a wrong call, found before any writing.
-            self._warn_of_unused_settings(ClassModel.from_json(self._given))
-
-    def description(self) -> str:
-        if self.model_file:
-            return "from a saved model"
-        if self.examples:
-            return "from examples"
-        return "shared by all images" if self.shared else "found in each image by itself"
+    def __init__(self, request: Request) -> None:
+        self._request, self._config = request, request.config
+        self._given = b""
+        """The model as a file. A saved one is kept as it is, since saving rounds its numbers."""
+        self._base: ClassModel | None = None
+        if request.model:
+            self._given, self._base = read_model(request.model)
+        elif request.examples:
+            self._given = _model_of_examples(request.examples, request.config).to_json()
+            self._base = ClassModel.from_json(self._given)
+        if self._base:
+            self._warn_of_unused_settings(self._base)
 
     def options(self) -> dict[str, Any]:
-        """What of this changes the results."""
+        """What of this changes the results, beside the marks and the inputs themselves."""
+        request = self._request
         return {
-            "shared": self.shared or None,
-            "model": self.model_file and checksum(self.model_file),
-            "examples": self.examples and digest(self._given.decode()),
+            "shared": request.shared or None,
+            "model": request.model and checksum_of(self._given),
+            "examples": request.examples and digest(self._given.decode()),
+            "marks": bool(request.marks) or None,
         }
 
-    def reads(self) -> list[Path]:
-        return [path for path in (self.model_file, self.examples) if path]
-
-    def summaries(self, out: Path) -> list[str]:
-        """The model is saved with the results, unless it is read from there."""
-        there = self.model_file and self.model_file.resolve() == (out / MODEL_FILE).resolve()
-        return [MODEL_FILE] if self._has_model and not there else []
-
-    def model(self, batch: Batch) -> ClassModel | None:
-        """The model for this run, saved in its folder."""
-        if not self._has_model:
-            return None
-        # The batch has removed a model that was fitted to other inputs or settings.
-        if self.shared and batch.folder.is_ours(MODEL_FILE):
+    def numbering(self, batch: Batch) -> Numbering:
+        """The run's classes. A model is learnt only if the folder does not hold it already."""
+        if not self._request.shared:
+            return Numbering(self._given, self._base.names if self._base else ())
+        learnt_from = origin(batch.manifest.settings, batch.manifest.digest_of(batch.items))
+        held = batch.manifest.contents
+        if held.origin == learnt_from and batch.folder.is_ours(MODEL_FILE) and not batch.overwrite:
             encoded = (batch.folder.path / MODEL_FILE).read_bytes()
-        elif not self.shared:
-            encoded = self._given
-        elif model := self._fit(batch):
-            encoded = model.to_json()
-        else:
-            return None
-        if self.summaries(batch.folder.path):
-            with batch.publish(MODEL_FILE) as draft:
-                draft.write_bytes(encoded)
-        # Always as it was saved, so that a resumed run uses the very same numbers.
-        return ClassModel.from_json(encoded)
+            return Numbering(encoded, held.classes, learnt_from)
+        # Whatever would be refused after the learning is refused before it.
+        batch.plan(Numbering(b"not yet learnt"))
+        model = self._find_in_all(batch)
+        return Numbering(model.to_json(), model.names, learnt_from) if model else Numbering()
 
-    @property
-    def _has_model(self) -> bool:
-        return bool(self.shared or self.model_file or self.examples)
-
-    @cached_property
-    def _given(self) -> bytes:
-        """The model as a file. A saved one is kept as it is, since saving rounds its numbers."""
-        try:
-            if self.model_file is None:
-                return model_from_examples(self._patches(), self.config).to_json()
-            if self.model_file.stat().st_size > MAX_MODEL_BYTES:
-                raise UsageError(
-                    f"it is above the limit of {MAX_MODEL_BYTES >> 20} MB for a model."
-                )
-            encoded = self.model_file.read_bytes()
-            ClassModel.from_json(encoded)  # Here its faults get the name of its file.
-            return encoded
-        except (InputError, UsageError) as error:
-            raise UsageError(f"{self.model_file or self.examples}: {error}") from error
-
-    def _warn_of_unused_settings(self, model: ClassModel) -> None:
-        origin = self.model_file or self.examples
-        if self.config.links.classes not in (None, len(model.names)):
-            log.warning("--classes is not used: %s has %d classes.", origin, len(model.names))
-        for section in "bank", "textons":
-            asked, usual, used = (getattr(each, section) for each in (self.config, Config(), model))
-            if asked not in (usual, used):
-                log.warning("The %s settings are not used: %s has its own.", section, origin)
-
-    def _patches(self) -> dict[str, list[Page]]:
-        """The examples of each class, named by their sub-folder or else by their file."""
-        assert self.examples is not None
-        patches: dict[str, list[Page]] = defaultdict(list)
-        files = find_files([self.examples])
-        for file, name in plain_names(files, [absolute(self.examples)]).items():
-            folder, slash, _ = name.partition("/")
-            patches[folder if slash else without_suffix(name)] += open_image(file)
-        if not patches:
-            raise UsageError("no image found. Give each texture a patch, such as pearlite.png.")
-        return dict(sorted(patches.items()))
-
-    def _fit(self, batch: Batch) -> ClassModel | None:
+    def _find_in_all(self, batch: Batch) -> ClassModel | None:
         """None if no picture could be read."""
-        gauges = batch.each(partial(_gauge, self.config), "Levels")
-        if not gauges:
+        config = self._config
+        levels = batch.each(partial(_normalisation, config), batch.items, "Levels")
+        if not levels:
             return None
-        gauge = Normalisation.common(gauges)
-        surveys = batch.each(partial(_survey, self.config, gauge), "Textures")
+        paths = {item.name: item.page.path for item in batch.items}
+        common = _common([(paths[name], own) for name, own in levels.items()])
+        surveys = batch.each(partial(_survey, config, common), batch.items, "Textures")
         if not surveys:
             return None
-        model = fit_model(surveys, self.config, gauge)
+        model = shared.fit_model(list(surveys.values()), config, common)
         log.info("Found %d classes in %d images.", len(model.names), len(surveys))
         return model
 
+    def _warn_of_unused_settings(self, model: ClassModel) -> None:
+        config, source = self._config, self._request.model or self._request.examples
+        if config.links.classes not in (None, len(model.names)):
+            log.warning("--classes is not used: %s has %d classes.", source, len(model.names))
+        for section in "bank", "textons":
+            asked, usual, used = (getattr(each, section) for each in (config, Config(), model))
+            if asked not in (usual, used):
+                log.warning("The %s settings are not used: %s has its own.", section, source)
 
-def _gauge(config: Config, task: Task) -> Normalisation:
+
+def _model_of_examples(folder: Path, config: Config) -> ClassModel:
+    """The patches are named by their sub-folder or else by their file."""
+    patches: dict[str, list[Page]] = defaultdict(list)
+    try:
+        for file, name in plain_names(find_files([folder]), [absolute(folder)]).items():
+            sub_folder, slash, _ = name.partition("/")
+            patches[sub_folder if slash else without_suffix(name)] += open_image(file)
+        if not patches:
+            raise UsageError("no image found. Give each texture a patch, such as pearlite.png.")
+        return shared.model_from_examples(dict(sorted(patches.items())), config)
+    except (InputError, UsageError) as error:
+        raise UsageError(f"{folder}: {error}") from error
+
+
+def _common(levels: Sequence[tuple[Path, Normalisation]]) -> Normalisation:
+    """A refusal names two files that do not go together."""
+    try:
+        return Normalisation.common([own for _, own in levels])
+    except UsageError:
+        (first, usual), *others = levels
+        for path, own in others:
+            try:
+                Normalisation.common([usual, own])
+            except UsageError as error:
+                raise UsageError(f"{first} and {path}: {error}") from error
+        raise
+
+
+def _normalisation(config: Config, task: Task) -> Normalisation:
     return Normalisation.of(task.source(), config.textons.scale)
 
 
-def _survey(config: Config, gauge: Normalisation, task: Task) -> Textures:
-    return survey(task.source(), config, gauge, map=task.map)
+def _survey(config: Config, common: Normalisation, task: Task) -> Any:
+    return shared.survey(task.source(), config, common, map=task.map)

@@ -5,13 +5,13 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from gabor_legion.batch.executor import ClusterError, WorkerLostError
+from gabor_legion.batch.executor import ClusterError
 from gabor_legion.errors import UsageError
 
 try:
@@ -49,21 +49,21 @@ class Cluster:
             self.close()
             raise
 
-    def submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         local: Future[Any] = Future()
 
         def relay(remote: distributed.Future) -> None:
             try:
                 local.set_result(remote.result())
             except distributed.KilledWorker:
-                local.set_exception(WorkerLostError("each worker that tried it died."))
+                local.set_exception(BrokenExecutor())
             except BaseException as error:
                 lost = remote.status != "error"
                 local.set_exception(self._gone() if lost else error)
             self._running.discard(remote)
 
         # Dask would search plain arguments for graphs of its own.
-        remote = self._client.submit(_Call(function, argument), pure=False)
+        remote = self._client.submit(_Call(function, arguments), pure=False)
         self._running.add(remote)
         remote.add_done_callback(relay)
         return local
@@ -73,6 +73,9 @@ class Cluster:
             self._await_workers()
         except UsageError as error:
             raise ClusterError(f"{error} The same command finishes the rest.") from error
+
+    def last_words(self, error: BrokenExecutor) -> str:
+        return "each worker that tried it died."
 
     def close(self) -> None:
         with suppress(OSError):
@@ -119,15 +122,15 @@ class Cluster:
 
 
 class _Call:
-    """A function with its argument."""
+    """A function with its arguments."""
 
     __name__ = "gabor-legion"
 
-    def __init__(self, function: Callable[[Any], Any], argument: Any) -> None:
-        self._function, self._argument = function, argument
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self._function, self._arguments = function, arguments
 
     def __call__(self) -> Any:
-        return self._function(self._argument)
+        return self._function(*self._arguments)
 
 
 def _obstacle(probe: Path, sizes: dict[Path, int], wanted: str) -> str | None:

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from gabor_legion.arrays.sources import ArraySource, Map, Source
+from gabor_legion.batch.digests import checksum_of
+from gabor_legion.batch.record import Contents, Findings, Record
 from gabor_legion.config import Config
 from gabor_legion.io.page import Page
 
@@ -18,6 +21,7 @@ class Item:
     page: Page
     number: int | None = None
     """Its place in a stack, from 1."""
+    marks: Source | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +37,10 @@ class Failure:
 class Output:
     """One kind of file for each picture: FOLDER/NAME and a suffix, the usual one first."""
 
-    def __init__(self, folder: str, *suffixes: str) -> None:
+    def __init__(self, folder: str, *suffixes: str, optional: bool = False) -> None:
         self.folder, self.suffixes = folder, suffixes
+        self.optional = optional
+        """Whether a result of an earlier release is complete without it."""
 
     def paths(self, name: str) -> list[str]:
         return [f"{self.folder}/{name}{suffix}" for suffix in self.suffixes]
@@ -52,7 +58,9 @@ class Task:
     tile_size: int | None = None
     """None if the picture is to be taken in one piece."""
     map: Map = map
-    """Maps a picklable function over tiles: in order, lazily and in parallel."""
+    """Maps a picklable function over the picture's parts: in order, lazily and in parallel."""
+    threads: int = 1
+    """How many cores the picture has to itself."""
 
     @property
     def name(self) -> str:
@@ -71,6 +79,44 @@ class Task:
         return Path(f"{self.draft}.{kind}{suffix or self.wanted[kind].suffixes[0]}")
 
 
+@dataclass(frozen=True, slots=True)
+class Drafts:
+    """The finished files of a task, each by its future path below the output folder."""
+
+    paths: dict[str, str]
+    checksums: dict[str, str]
+    findings: Findings | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A file for the folder as a whole, made from some outputs of all its results."""
+
+    needs: Mapping[str, Output]
+    write: Callable[[TextIO, Record, Contents], None]
+    wanted: bool
+    """One that is not asked for is still kept up to date if the folder has it."""
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """The classes that all results of a run share. By default there are none."""
+
+    model: bytes = b""
+    """The contents of model.json."""
+    names: Sequence[str] = ()
+    origin: str = ""
+    """A digest of what the model was learnt from, if this run's inputs took part."""
+    marks: str = ""
+    """A digest of the run's marks."""
+    is_correction: bool = False
+    """Whether these classes are meant to replace the folder's, and need no --overwrite."""
+
+    @cached_property
+    def key(self) -> str:
+        return checksum_of(self.model) if self.model else ""
+
+
 @dataclass(frozen=True)
 class Job:
     """What a command writes, and all that its results depend on."""
@@ -82,9 +128,11 @@ class Job:
     """Whatever else changes the results, as plain JSON values."""
     bytes_per_pixel: Callable[[Page], float]
     """The working memory for a piece of a page."""
-    summaries: Sequence[str] = ()
-    """The files for the folder as a whole that the command will publish."""
+    summaries: Mapping[str, Summary] = field(default_factory=dict)
+    """By file name, in the order of writing."""
     reads: Sequence[Path] = ()
     """Files and folders beside the input that the command reads: never inputs, never replaced."""
-    joint: bool = False
-    """Whether each result depends on all the inputs, as with shared classes."""
+    method: int = 1
+    """Goes up with each release that gives other results for the same settings."""
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """The call, as plain JSON values, so that it can be repeated."""

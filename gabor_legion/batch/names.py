@@ -1,11 +1,12 @@
 """The NAME of each input's outputs: short, never shared, and the same on every run."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 
 def page_names(name: str, pages: int) -> list[str]:
@@ -15,12 +16,27 @@ def page_names(name: str, pages: int) -> list[str]:
 
 def plain_names(files: Sequence[Path], inputs: Sequence[Path]) -> dict[Path, str]:
     """Each file's path below the common folder of the inputs, with its suffix."""
-    root = os.path.commonpath([path if path.is_dir() else path.parent for path in inputs])
+    paths = below_common_folder(files, [path if path.is_dir() else path.parent for path in inputs])
     # Bytes that are not UTF-8 could not go into the tables.
     return {
-        file: os.fsencode(file.relative_to(root).as_posix()).decode(errors="replace")
-        for file in files
+        file: os.fsencode(path).decode(errors="replace")
+        for file, path in zip(files, paths, strict=True)
     }
+
+
+def below_common_folder(files: Sequence[PurePath], folders: Sequence[PurePath]) -> list[str]:
+    """Folders on two drives of Windows have none in common, so there the drive comes first."""
+    depth = len(set.intersection(*({folder, *folder.parents} for folder in set(folders))))
+    if depth:
+        return ["/".join(file.parts[depth:]) for file in files]
+    return ["/".join([*re.findall(r"[^\\/:?]+", file.drive), *file.parts[1:]]) for file in files]
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, for a sentence."""
+    if len(names) > 3:
+        return f"{', '.join(names[:3])} and {len(names) - 3} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def without_suffix(name: str) -> str:

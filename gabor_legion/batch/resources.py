@@ -1,7 +1,6 @@
 """How many workers and what size of tile fit the cores and the memory."""
 
 import math
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -56,6 +55,13 @@ class Resources:
         free = min([psutil.virtual_memory().available, *_container_limits()])
         return self.memory or max(_SHARE_OF_FREE_MEMORY * free, 2.25 * PROCESS_BYTES)
 
+    @cached_property
+    def cores(self) -> int:
+        """By default, those that this process may use, within a container's quota."""
+        from loky import cpu_count
+
+        return self.jobs or cpu_count()
+
     def fit(self, page: Page, bytes_per_pixel: float | None) -> Fit:
         """One piece if that fits, else the largest tile that does.
 
@@ -93,15 +99,10 @@ class Resources:
         """As many as there are cores and pieces, and as can work on the largest piece at once."""
         spare = self.budget - PROCESS_BYTES - max(fit.in_main for fit in fits)
         affordable = int(spare // (PROCESS_BYTES + max(fit.in_worker for fit in fits)))
-        limits = [self.jobs or cores(), affordable]
+        limits = [self.cores, affordable]
         if not any(fit.tile_size for fit in fits):
             limits.append(len(fits))
         return max(1, min(limits))
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _piece(page: Page, side: int) -> int:

@@ -4,34 +4,48 @@ import errno
 import json
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Self, TextIO
+from typing import Any, Self
 
 import msgspec
 
-from gabor_legion.batch.folder import OutputFolder
+from gabor_legion.batch.folder import OutputFolder, matches
 from gabor_legion.batch.inputs import Selection, find_pages
-from gabor_legion.batch.job import Item, Job, Output, Task
-from gabor_legion.batch.ledger import Ledger
-from gabor_legion.batch.record import checksum, prefixed
+from gabor_legion.batch.job import Failure, Item, Job, Numbering, Output, Task
+from gabor_legion.batch.manifest import Manifest
+from gabor_legion.batch.names import listed
+from gabor_legion.batch.progress import Progress, counted, progress_bar
+from gabor_legion.batch.record import MODEL_FILE, Contents, Findings, prefixed
 from gabor_legion.batch.resources import Resources
-from gabor_legion.batch.runner import Outcome, Runner
+from gabor_legion.batch.runner import Runner, Work, failure_of
 from gabor_legion.batch.search import absolute
+from gabor_legion.batch.worker import Outcome, write_drafts
 from gabor_legion.config import dump_config
 from gabor_legion.errors import GaborLegionError
 
 log = logging.getLogger(__name__)
 
+_OWN_CLASSES = Numbering()
+
 
 class Batch:
-    """A run of a job. Entering `with` plans it, and raises `UsageError` before any writing."""
+    """A run of a job. Entering `with` finds the inputs, and only `process` changes the folder."""
 
     def __init__(
-        self, job: Job, selection: Selection, out: Path, resources: Resources, *, overwrite: bool
+        self,
+        job: Job,
+        selection: Selection,
+        out: Path,
+        resources: Resources,
+        *,
+        overwrite: bool,
+        progress: Progress | None = None,
     ) -> None:
-        self._job, self._selection, self._out, self._overwrite = job, selection, out, overwrite
+        self._job, self._selection, self._out = job, selection, out
+        self.overwrite, self._progress = overwrite, progress
         self._options = {**job.options, **selection.settings()}
         self._config_name = prefixed(job.command, "config.yaml")
         self._runner = Runner(resources, job.bytes_per_pixel)
@@ -43,8 +57,15 @@ class Batch:
             stack.enter_context(self._stopping_if_full())
             stack.enter_context(self.folder)
             stack.enter_context(self._runner)
-            self._plan()
-            self._begin()
+            settings = {**msgspec.to_builtins(self._job.config), **self._options}
+            self.manifest = Manifest(self.folder, settings, self._job.method, self.overwrite)
+            self.items, self.failures = self._find_inputs()
+            self._summaries = {
+                name: summary
+                for name, summary in self._job.summaries.items()
+                if summary.wanted or self.folder.is_ours(name)
+            }
+            self._runner.connect(self._sources(), self.folder.path)
             self._stack = stack.pop_all()
         return self
 
@@ -56,100 +77,157 @@ class Batch:
             level = logging.ERROR if self.failures else logging.INFO
             log.log(level, "%s in %.1f s. Results are in %s", counts, seconds, self._out)
 
-    def each(self, work: Callable[[Task], Any], title: str) -> list[Any]:
+    def each(self, work: Work, items: Sequence[Item], stage: str) -> dict[str, Any]:
         """What `work` gives for each picture, in order of name. One that fails is left out."""
-        tasks = [self._task(number, item, {}) for number, item in enumerate(self._healthy())]
+        tasks = [self._task(number, item, {}) for number, item in enumerate(self._healthy(items))]
         values = {}
-        for outcome in self._runner.each(work, tasks, title):
+        for task, outcome in self._outcomes(work, tasks, stage):
             if outcome.error is None:
-                values[outcome.task.name] = outcome.value
+                values[task.name] = outcome.value
             else:
-                self._fail(outcome)
-        return [values[name] for name in sorted(values)]
+                self._fail(task.item, outcome.error)
+        return dict(sorted(values.items()))
 
-    def process(self, work: Callable[[Task], object]) -> None:
-        """Make the outputs that are missing. `work` writes a task's, and must be picklable."""
-        tasks = [
-            self._task(number, item, self._missing[item.name])
-            for number, item in enumerate(self._healthy())
-            if self._missing[item.name]
-        ]
-        for outcome in self._runner.each(work, tasks):
-            if outcome.error is not None:
-                self._fail(outcome)
-                continue
-            try:
-                self.ledger.done(outcome.task, outcome.seconds)
-            except OSError as error:
-                self._fail(Outcome(outcome.task, error=error))
-            else:
-                self._made += 1
-                log.debug("%s: %.2f s", outcome.task.name, outcome.seconds)
-
-    @contextmanager
-    def publish(self, name: str) -> Iterator[Path]:
-        """A path to write one of the job's summaries to."""
-        draft = self.folder.drafts / name
-        yield draft
-        crc = checksum(draft)
-        if self.folder.record.summaries.get(name) != crc or not self.folder.is_ours(name):
-            self.folder.commit("summaries", name, crc, {name: draft})
-
-    @contextmanager
-    def publish_text(self, name: str) -> Iterator[TextIO]:
-        """The same, as a stream."""
-        with self.publish(name) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
-
-    def _plan(self) -> None:
-        job, folder = self._job, self.folder
-        settings = {**msgspec.to_builtins(job.config), **self._options}
-        self.ledger = ledger = Ledger(folder, settings, self._overwrite)
-        self._items, self.failures = find_pages(
-            self._selection, skip=job.reads, earlier=ledger.earlier_names
-        )
-        if job.joint:
-            ledger.join(self._items)
-        ledger.refuse_other_settings(item.name for item in self._items)
-        self._missing = {item.name: ledger.missing(item, job.outputs) for item in self._items}
+    def plan(self, numbering: Numbering) -> dict[str, Mapping[str, Output]]:
+        """The outputs that each picture lacks. Raises `UsageError` if making them would do harm."""
+        manifest, folder = self.manifest, self.folder
+        manifest.use(numbering)
+        manifest.refuse_conflicts(self.items)
+        outputs = dict(self._job.outputs)
+        for summary in self._summaries.values():
+            outputs |= summary.needs
+        if self._summaries:
+            manifest.refuse_lost_rows(self.items)
+        missing = {
+            item.name: lacking
+            for item in self.items
+            if (lacking := manifest.missing(item, outputs))
+        }
         targets = [
             path
-            for name, outputs in self._missing.items()
-            for output in outputs.values()
+            for name, lacking in missing.items()
+            for output in lacking.values()
             for path in output.paths(name)
         ]
-        pages = [page for item in self._items for page in (item.page, item.page.mask) if page]
-        sources = list(dict.fromkeys(page.path for page in pages))
-        self._reads = {absolute(path) for path in job.reads}
-        ours = {folder.path / name for name in folder.record.summaries if folder.is_ours(name)}
-        protected = [*sources, *(each.source for each in self.failures), *self._reads - ours]
-        targets += [*job.summaries, self._config_name]
-        folder.check(targets, protected, overwrite=self._overwrite)
-        self._runner.connect(sources, folder.path)
+        targets += [*self._summaries, self._config_name, *[MODEL_FILE] * self._saves_model()]
+        ours = {folder.path / name for name in manifest.contents.summaries if folder.is_ours(name)}
+        reads = {absolute(path) for path in self._job.reads} - ours
+        protected = [*self._sources(), *(each.source for each in self.failures), *reads]
+        folder.check(targets, protected, overwrite=self.overwrite)
+        return missing
 
-    def _begin(self) -> None:
-        self.ledger.begin(self._items, self.failures, spare=self._reads)
-        for item in self._items:
-            if not self._missing[item.name]:
-                self.ledger.kept(item)
-                self._kept += 1
+    def process(
+        self, work: Callable[[Task], Findings | None], numbering: Numbering = _OWN_CLASSES
+    ) -> None:
+        """Make the outputs that are missing, then the summaries. `work` must be picklable."""
+        missing = self._without_earlier_results(self.plan(numbering))
+        self._begin(missing)
+        items = self._healthy([item for item in self.items if item.name in missing])
+        tasks = [self._task(number, item, missing[item.name]) for number, item in enumerate(items)]
+        for task, outcome in self._outcomes(partial(write_drafts, work), tasks, "Images"):
+            self._take_in(task.item, outcome)
+            log.debug("[%d/%d] %s: %.2f s", self._made, len(tasks), task.name, outcome.seconds)
+        self._end()
+
+    def _find_inputs(self) -> tuple[list[Item], list[Failure]]:
+        skip = [*self._job.reads, self.folder.path / "marks"]
+        return find_pages(self._selection, skip=skip, earlier=self.manifest.earlier_names)
+
+    def _without_earlier_results(
+        self, missing: dict[str, Mapping[str, Output]]
+    ) -> dict[str, Mapping[str, Output]]:
+        """More outputs for a result of an earlier release would not agree with those it has."""
+        earlier = [item.name for item in self.items if self.manifest.is_of_earlier_method(item)]
+        lacking = {
+            output.folder.rpartition("/")[2]
+            for name in earlier
+            for output in missing.pop(name, {}).values()
+            if not output.optional
+        }
+        if earlier:
+            log.warning(
+                "The results of an earlier release are kept for %s%s. The method has changed"
+                " since; --overwrite makes them anew.",
+                listed(earlier),
+                f", without {', '.join(sorted(lacking))}" if lacking else "",
+            )
+        return missing
+
+    def _begin(self, missing: Mapping[str, object]) -> None:
+        contents = self.manifest.begin(self.items, missing, self._job.request)
+        if not self.manifest.is_staged:
+            self._stage_settings(contents)
+        self.folder.switch(contents)
+        self.manifest.failed_early(self.failures, self.items)
+        self._kept = sum(item.name not in missing for item in self._healthy(self.items))
+
+    def _take_in(self, item: Item, outcome: Outcome) -> None:
+        error = outcome.error
+        if error is None:
+            try:
+                self.manifest.done(item, outcome.value, outcome.seconds)
+                self._made += 1
+                return
+            except OSError as unwritten:
+                error = unwritten
+        self.manifest.failed(self._fail(item, error), item.number)
+
+    def _end(self) -> None:
+        if blocking := self.manifest.in_the_way(self.failures):
+            raise GaborLegionError(
+                f"{blocking[0]} failed, so {self._out} keeps its earlier results. Mend that input"
+                " and run again, which goes on from here; or leave it out and add --overwrite."
+            )
+        contents = self.manifest.end(self.items)
+        if removed := [name for name in self.manifest.results if name not in contents.inputs]:
+            log.warning("The earlier results of %s are removed.", listed(removed))
+        self._stage_settings(contents)
+        for name, summary in self._summaries.items():
+            self.folder.stage_text(contents, name, summary.write)
+        self.folder.switch(contents)
+
+    def _stage_settings(self, contents: Contents) -> None:
         chosen = {key: value for key, value in self._options.items() if value is not None}
-        with self.publish_text(self._config_name) as stream:
-            stream.write(f"# This run's settings, for -c. Other options: {json.dumps(chosen)}\n")
-            stream.write(dump_config(self._job.config))
+        note = f"# This run's settings, for -c. Other options: {json.dumps(chosen)}\n"
+        text = note + dump_config(self._job.config)
+        self.folder.stage(contents, self._config_name, text.encode())
+        if self._saves_model():
+            self.folder.stage(contents, MODEL_FILE, self.manifest.numbering.model)
+        else:
+            contents.summaries.pop(MODEL_FILE, None)
 
-    def _healthy(self) -> list[Item]:
+    def _saves_model(self) -> bool:
+        """A model that the user has put into the folder remains the user's file."""
+        key = self.manifest.numbering.key
+        is_there = matches(self.folder.path / MODEL_FILE, key)
+        return bool(key) and (
+            not is_there or self.manifest.contents.summaries.get(MODEL_FILE) == key
+        )
+
+    def _sources(self) -> list[Path]:
+        pages = [page for item in self.items for page in (item.page, item.page.mask) if page]
+        return list(dict.fromkeys(page.path for page in pages))
+
+    def _healthy(self, items: Sequence[Item]) -> list[Item]:
         failed = {failure.name for failure in self.failures}
-        return [item for item in self._items if item.name not in failed]
+        return [item for item in items if item.name not in failed]
 
     def _task(self, number: int, item: Item, wanted: Mapping[str, Output]) -> Task:
-        return Task(item, wanted, str(self.folder.drafts / str(number)))
+        return Task(item, wanted, f"{self.folder.drafts}/{number}")
 
-    def _fail(self, outcome: Outcome) -> None:
-        if outcome.error and self.folder.ran_out_of_space(outcome.error):
-            raise OSError(errno.ENOSPC, "no space left") from outcome.error
-        self.failures.append(outcome.failure())
-        self.ledger.failed(self.failures[-1], outcome.task.item.number)
+    def _outcomes(
+        self, work: Work, tasks: list[Task], stage: str
+    ) -> Iterator[tuple[Task, Outcome]]:
+        ended = self._runner.each(work, tasks)
+        if self._progress:
+            return counted(ended, len(tasks), stage, self._progress)
+        return progress_bar(ended, len(tasks), stage, "image")
+
+    def _fail(self, item: Item, error: Exception) -> Failure:
+        if self.folder.ran_out_of_space(error):
+            raise OSError(errno.ENOSPC, "no space left") from error
+        self.failures.append(failure_of(item, error))
+        return self.failures[-1]
 
     @contextmanager
     def _stopping_if_full(self) -> Iterator[None]:

@@ -3,56 +3,34 @@
 import logging
 import math
 import shutil
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from gabor_legion.batch.executor import ClusterError, Executor, WorkerLostError
+from gabor_legion.batch.executor import ClusterError, Executor
 from gabor_legion.batch.job import Failure, Item, Task
-from gabor_legion.batch.processes import LocalProcesses
-from gabor_legion.batch.progress import progress
+from gabor_legion.batch.progress import progress_bar
 from gabor_legion.batch.resources import Resources
+from gabor_legion.batch.worker import Outcome, attempt, attempt_all, unpack, with_warnings
 from gabor_legion.errors import GaborLegionError, InputError
 from gabor_legion.io.page import Page
-from gabor_legion.io.unpacked import unpacked
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
+Work = Callable[[Task], Any]
 
 _CHECK_SECONDS = 2.0
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What a task gave, or the error that ended it."""
-
-    task: Task
-    value: Any = None
-    error: Exception | None = None
-    seconds: float = 0.0
-
-    def failure(self) -> Failure:
-        """The error in words, which are also logged."""
-        error, path = self.error, self.task.page.path
-        if isinstance(error, MemoryError):
-            words = "out of memory. Give --memory a lower figure, so that it is taken in tiles."
-        elif isinstance(error, GaborLegionError):
-            words = str(error).removeprefix(f"{path}: ")
-        elif isinstance(error, OSError):
-            words = f"its results could not be written ({error.strerror or error})."
-        else:
-            words = f"{type(error).__name__}: {error}. With -v there is a traceback to report."
-            log.debug("While working on %s:", path, exc_info=error)
-        page = f", page {self.task.item.number}" if self.task.item.number else ""
-        failure = Failure(self.task.name, path, f"{path}{page}: {words}")
-        log.error("Failed: %s", failure.cause)
-        return failure
+_THREADED_PIXELS = 1000**2
+"""A picture above this size is worth sharing among cores that have no picture of their own."""
+_CHUNK_PIXELS, _CHUNK_TASKS = 512**2, 32
+"""Tiny pictures go to a worker in chunks of at most so much, since each trip has its cost."""
+_CHUNKS_PER_WORKER = 8
+"""With at least so many, the workers finish together."""
 
 
 class Runner:
@@ -65,6 +43,7 @@ class Runner:
     ) -> None:
         self._resources, self._bytes_per_pixel = resources, bytes_per_pixel
         self._executor: Executor | None = None
+        self._warned: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -80,96 +59,163 @@ class Runner:
 
             self._executor = Cluster(self._resources.scheduler, inputs, out)
 
-    def each(
-        self, work: Callable[[Task], Any], tasks: Sequence[Task], title: str = ""
-    ) -> Iterator[Outcome]:
-        """An outcome for every task, in the order in which they end."""
-        return progress(self._outcomes(work, tasks), len(tasks), title, "image")
+    def each(self, work: Work, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
+        """Every task with its outcome, in the order in which they end."""
+        fits, small, large = [], [], []
+        for task in tasks:
+            try:
+                fit = self._resources.fit(task.page, self._bytes_per_pixel(task.page))
+            except InputError as error:
+                yield task, Outcome(error=error)
+                continue
+            fits.append(fit)
+            if fit.tile_size is None:
+                small.append(task)
+            else:
+                large.append(replace(task, tile_size=fit.tile_size, threads=self._resources.cores))
+        if not fits:
+            return
+        self._start_workers(self._resources.workers(fits))
+        lost: list[Task] = []
+        yield from self._side_by_side(work, self._chunks(small), lost)
+        # A death ends the work of others too, so each gets a second try on its own.
+        if lost:
+            log.warning("A worker was lost. Trying its images again, one at a time.")
+        for task in lost:
+            yield from self._side_by_side(work, [[task]], None)
+        for task in large:
+            yield task, self._in_tiles(work, task)
 
     @property
     def _workers(self) -> Executor:
         assert self._executor is not None
         return self._executor
 
-    def _outcomes(self, work: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[Outcome]:
-        fits, small, large = [], [], []
-        for task in tasks:
-            try:
-                fit = self._resources.fit(task.page, self._bytes_per_pixel(task.page))
-            except InputError as error:
-                yield Outcome(task, error=error)
-                continue
-            fits.append(fit)
-            if fit.tile_size is None:
-                small.append(task)
-            else:
-                large.append(replace(task, tile_size=fit.tile_size))
-        if fits and self._executor is None:
-            self._executor = LocalProcesses(self._resources.workers(fits))
-            log.debug("Workers: %d.", self._executor.slots)
-        lost = []
-        for outcome in self._side_by_side(work, small):
-            if isinstance(outcome.error, WorkerLostError):
-                lost.append(outcome.task)
-            else:
-                yield outcome
-        # The death may have been another task's doing, so each gets a second try on its own.
-        for task in lost:
-            log.warning("A worker was lost while on %s. Trying it again.", task.page.path)
-            yield from self._side_by_side(work, [task])
-        for task in large:
-            yield self._in_tiles(work, task)
+    def _start_workers(self, slots: int) -> None:
+        """An earlier pass over other pictures may have needed another number."""
+        from gabor_legion.batch.processes import LocalProcesses
 
-    def _side_by_side(self, work: Callable[[Task], Any], tasks: list[Task]) -> Iterator[Outcome]:
-        # The largest go first, so that the workers finish together.
-        waiting = deque(sorted(tasks, key=lambda task: -math.prod(task.page.shape)))
-        running: dict[Future[Any], Task] = {}
+        if self._executor is not None:
+            if self._resources.scheduler or self._executor.slots == slots:
+                return
+            self._executor.close()
+        self._executor = LocalProcesses(slots)
+        log.debug("Workers: %d.", slots)
+
+    def _chunks(self, tasks: list[Task]) -> list[list[Task]]:
+        """The largest go first, so that the workers finish together."""
+        slots = self._workers.slots
+        most = min(_CHUNK_TASKS, len(tasks) // (_CHUNKS_PER_WORKER * slots))
+        spare = 1 if self._resources.scheduler else self._resources.cores // slots
+        chunks: list[list[Task]] = []
+        room = 0
+        for task in sorted(tasks, key=lambda task: -math.prod(task.page.shape)):
+            pixels = math.prod(task.page.shape)
+            if pixels > room or len(chunks[-1]) >= most:
+                chunks.append([])
+                room = _CHUNK_PIXELS
+            chunks[-1].append(replace(task, threads=spare) if pixels > _THREADED_PIXELS else task)
+            room -= pixels
+        return chunks
+
+    def _side_by_side(
+        self, work: Work, chunks: list[list[Task]], lost: list[Task] | None
+    ) -> Iterator[tuple[Task, Outcome]]:
+        """Tasks whose worker dies are added to `lost`, or without that list they fail."""
+        waiting = deque(chunks)
+        running: dict[Future[Any], list[Task]] = {}
         while waiting or running:
             while waiting and len(running) < 2 * self._workers.slots:
-                task = waiting.popleft()
-                running[self._workers.submit(partial(_timed, work), task)] = task
+                chunk = waiting.popleft()
+                running[self._workers.submit(with_warnings, attempt_all, work, chunk)] = chunk
             for future in self._wait(running):
-                yield _outcome(running.pop(future), future.result)
+                chunk = running.pop(future)
+                if lost is not None and isinstance(future.exception(), BrokenExecutor):
+                    lost += chunk
+                    continue
+                try:
+                    outcomes = self._result(future)
+                except ClusterError:
+                    raise
+                except (GaborLegionError, MemoryError) as error:
+                    outcomes = [Outcome(error=error)] * len(chunk)
+                yield from zip(chunk, outcomes, strict=True)
 
-    def _in_tiles(self, work: Callable[[Task], Any], task: Task) -> Outcome:
+    def _in_tiles(self, work: Work, task: Task) -> Outcome:
         """The picture's own work runs here, and hands its tiles to the workers."""
         log.debug("%s: tiles of %d pixels.", task.name, task.tile_size)
-        scratch, passes = Path(f"{task.draft}.pixels"), count(1)
+        scratch, passes = Path(f"{task.draft}.scratch"), count(1)
 
         def map_tiles(function: Callable[[Any], Value], tiles: Iterable[Any]) -> Iterator[Value]:
             tiles, title = list(tiles), f"{task.name}, pass {next(passes)}"
-            return progress(self._in_order(function, iter(tiles)), len(tiles), title, "tile")
+            return progress_bar(self._in_order(function, iter(tiles)), len(tiles), title, "tile")
 
         def run(task: Task) -> Any:
             assert task.tile_size is not None
-            unpack = partial(unpacked, folder=scratch, side=task.tile_size)
-            (page,) = self._in_order(unpack, iter([task.page]))
+            prepare = partial(unpack, scratch=scratch, side=task.tile_size)
+            (page,) = self._in_order(prepare, iter([task.page]))
             return work(replace(task, item=replace(task.item, page=page), map=map_tiles))
 
         try:
-            return _outcome(task, partial(_timed, run, task))
+            outcome = attempt(run, task)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+        if isinstance(outcome.error, ClusterError):
+            raise outcome.error
+        return outcome
 
     def _in_order(self, function: Callable[[Any], Value], rest: Iterator[Any]) -> Iterator[Value]:
         """Like the built-in `map`, with a task for each worker under way."""
+        start = partial(self._workers.submit, with_warnings, function)
         running: deque[tuple[Any, Future[Any]]] = deque()
         while True:
             for argument in islice(rest, max(0, self._workers.slots + 1 - len(running))):
-                running.append((argument, self._workers.submit(function, argument)))
+                running.append((argument, start(argument)))
             if not running:
                 return
             argument, future = running.popleft()
             self._wait([future])
-            if isinstance(future.exception(), WorkerLostError):
-                log.warning("A worker was lost while on a tile. Trying it again.")
-                (future,) = self._wait([self._workers.submit(function, argument)])
-            yield future.result()
+            if isinstance(future.exception(), BrokenExecutor):
+                self._warn_once("A worker was lost while on a tile. Trying it again.")
+                (future,) = self._wait([start(argument)])
+            yield self._result(future)
 
     def _wait(self, futures: Iterable[Future[Any]]) -> set[Future[Any]]:
         while not (done := wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done):
             self._workers.check()
         return done
+
+    def _result(self, future: Future[Any]) -> Any:
+        try:
+            value, warnings = future.result()
+        except BrokenExecutor as error:
+            raise GaborLegionError(self._workers.last_words(error)) from None
+        for warning in warnings:
+            self._warn_once(warning)
+        return value
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            log.warning("%s", warning)
+
+
+def failure_of(item: Item, error: Exception) -> Failure:
+    """The error in words, which are also logged."""
+    path = item.page.path
+    if isinstance(error, MemoryError):
+        words = "out of memory. Give --memory a lower figure, so that it is taken in tiles."
+    elif isinstance(error, GaborLegionError):
+        words = str(error).removeprefix(f"{path}: ")
+    elif isinstance(error, OSError):
+        words = f"its results could not be written ({error.strerror or error})."
+    else:
+        words = f"{type(error).__name__}: {error}. With -v there is a traceback to report."
+        log.debug("While working on %s:", path, exc_info=error)
+    page = f", page {item.number}" if item.number else ""
+    failure = Failure(item.name, path, f"{path}{page}: {words}")
+    log.error("Failed: %s", failure.cause)
+    return failure
 
 
 def map_pages(
@@ -177,24 +223,11 @@ def map_pages(
 ) -> Iterator[tuple[Item, Value | Failure]]:
     """Apply a picklable function to each page, with no output folder, in the order of finishing."""
     with Runner(resources) as runner:
-        for outcome in runner.each(partial(_on_page, function), [Task(item) for item in items]):
-            yield outcome.task.item, outcome.failure() if outcome.error else outcome.value
+        ended = runner.each(partial(_on_page, function), [Task(item) for item in items])
+        for task, outcome in progress_bar(ended, len(items), "", "image"):
+            error = outcome.error
+            yield task.item, failure_of(task.item, error) if error else outcome.value
 
 
 def _on_page(function: Callable[[Page], Value], task: Task) -> Value:
     return function(task.page)
-
-
-def _timed(work: Callable[[Task], Value], task: Task) -> tuple[Value, float]:
-    start = time.perf_counter()
-    return work(task), time.perf_counter() - start
-
-
-def _outcome(task: Task, result: Callable[[], tuple[Any, float]]) -> Outcome:
-    try:
-        value, seconds = result()
-    except ClusterError:
-        raise
-    except Exception as error:  # Whatever ends one picture, the others go on.
-        return Outcome(task, error=error)
-    return Outcome(task, value, seconds=seconds)

@@ -12,9 +12,6 @@ from gabor_legion.cli import FAILED, options
 if TYPE_CHECKING:
     from gabor_legion.batch import Resources, Selection
 
-DEFAULT_OUTPUTS = ("labels", "classes", "overlays", "phases", "regions", "images", "report")
-EXTRA_OUTPUTS = ("geojson", "snapshots", "animation")
-
 # Each control is a short way to set one key, and is checked and saved as that key.
 _CONTROLS = {
     "classes": "links.classes",
@@ -22,17 +19,6 @@ _CONTROLS = {
     "min_area": "links.min_area",
     "scale": "textons.scale",
 }
-
-
-def parse_outputs(text: str) -> list[str]:
-    """The outputs in a list such as labels,classes or default,geojson."""
-    known = DEFAULT_OUTPUTS + EXTRA_OUTPUTS
-    groups = {"default": DEFAULT_OUTPUTS, "all": known, "tables": ("regions", "images")}
-    names = [name.strip().lower() for name in text.split(",") if name.strip()] or [text]
-    for name in names:
-        if name not in known and name not in groups:
-            raise ValueError(f"{name!r} is not one of {', '.join([*known, *groups])}.")
-    return [kind for name in names for kind in groups.get(name, [name])]
 
 
 @click.command("segment")
@@ -54,11 +40,11 @@ def parse_outputs(text: str) -> list[str]:
 )
 @click.option(
     "--save",
-    type=parse_outputs,
     multiple=True,
     metavar="LIST",
-    help=f"The outputs, with commas. The default is {', '.join(DEFAULT_OUTPUTS)};"
-    f" there are also {', '.join(EXTRA_OUTPUTS)}. Example: default,geojson.",
+    help="The outputs, with commas. The default is labels, classes, overlays, phases, regions,"
+    " images and report; there are also geojson, snapshots and animation."
+    " Example: default,geojson.",
 )
 @click.option(
     "--format",
@@ -79,7 +65,7 @@ def command(
     shared: bool,
     model: Path | None,
     examples: Path | None,
-    save: tuple[list[str], ...],
+    save: tuple[str, ...],
     label_format: str,
     config_source: str | None,
     overrides: tuple[str, ...],
@@ -97,18 +83,20 @@ def command(
       gabor-legion segment micrographs/ -o out --shared --crop 64
       gabor-legion segment scene.tif -o out --classes 5 --save default,geojson
     """
-    from gabor_legion.batch.classes import Classes
-    from gabor_legion.batch.segment_folder import SegmentFolder
+    from gabor_legion.batch.request import Request
+    from gabor_legion.batch.segment import segment_folder
     from gabor_legion.config import load_config
 
     given = [f"{_CONTROLS[name]}={value}" for name, value in controls.items() if value is not None]
-    config = load_config(config_source, [*overrides, *given])
-    job = SegmentFolder(
-        config,
-        Classes(config, shared, model, examples),
-        save={kind for kinds in save for kind in kinds} or DEFAULT_OUTPUTS,
+    request = Request(
+        selection,
+        load_config(config_source, [*overrides, *given]),
+        shared=shared,
+        model=model,
+        examples=examples,
+        save=save or ["default"],
         label_format=label_format,
         config_file=Path(config_source) if config_source else None,
     )
-    if job.run(selection, out, resources, overwrite=overwrite):
+    if segment_folder(request, out, resources, overwrite=overwrite):
         raise SystemExit(FAILED)

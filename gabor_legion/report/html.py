@@ -88,10 +88,6 @@ def write_report(
 
 def _keep(entry: Entry) -> _Image:
     slim = msgspec.structs.replace(entry.measured, regions={})
-    if not isinstance(slim, Measurements):  # Only until the batch has the new measurements.
-        pixels = sum(entry.measured.regions["pixels"])
-        totals = {"pixels": pixels, "area": pixels, "region_count": entry.measured.region_count}
-        slim = Measurements(**msgspec.structs.asdict(slim), **totals)
     return _Image(slim, entry.thumbnails, entry.outputs, patch_places(slim.shares))
 
 

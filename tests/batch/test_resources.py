@@ -67,7 +67,7 @@ def test_configs_past_a_limit_are_refused_under_a_memory_cap(text):
 
 
 def test_workers_are_as_many_as_cores_images_and_memory_allow(monkeypatch):
-    monkeypatch.setattr(resources, "cores", lambda: 64)
+    monkeypatch.setattr("loky.cpu_count", lambda: 64)
 
     def workers(count, side, **allowed):
         machine = Resources(**allowed)

@@ -10,8 +10,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from gabor_legion.batch import segment_folder
-from gabor_legion.batch.segment_image import segment_image
+from gabor_legion.batch import segment as segmenting
+from gabor_legion.batch.segment import segment_image
 from tests.commands import contents, draw, names, record, segment, started, wait_for
 
 COUNT = 16
@@ -26,16 +26,17 @@ def unbroken(tmp_path_factory):
     return folder / "in", contents(folder / "out")
 
 
-def after(mishap, name, task, **arguments):
-    segment_image(task, **arguments)
+def after(mishap, name, config, model, task):
+    findings = segment_image(config, model, task)
     if task.name == name:
         mishap(task)
+    return findings
 
 
 @pytest.fixture
 def arrange(monkeypatch):
     """Let something befall the worker that has the picture of this name."""
-    return lambda *what: monkeypatch.setattr(segment_folder, "segment_image", partial(after, *what))
+    return lambda *what: monkeypatch.setattr(segmenting, "segment_image", partial(after, *what))
 
 
 def die(task):
@@ -74,7 +75,7 @@ def test_bad_files_are_named_and_the_rest_finish():
 
 
 @pytest.mark.parametrize(
-    ("mishap", "cause"), [(die, "its worker died (Killed"), (divide_by_zero, "ZeroDivisionError")]
+    ("mishap", "cause"), [(die, "its worker died (SIGKILL"), (divide_by_zero, "ZeroDivisionError")]
 )
 def test_a_file_that_ends_its_worker_costs_no_other(arrange, mishap, cause):
     draw("in/a.png", "in/b.png", "in/c.png")
@@ -88,7 +89,7 @@ def test_a_file_that_ends_its_worker_costs_no_other(arrange, mishap, cause):
 def test_a_worker_that_is_killed_from_outside_costs_nothing(unbroken, arrange):
     inputs, expected = unbroken
     arrange(die_once, "03")
-    assert "Trying it again" in segment(f"{inputs} -o out")
+    assert "Trying its images again" in segment(f"{inputs} -o out")
     assert contents("out") == expected
 
 
@@ -126,7 +127,7 @@ def test_kill_9_leaves_no_worker_and_no_broken_file(unbroken):
 def test_a_full_disk_stops_the_run(unbroken, arrange, monkeypatch):
     arrange(fill_the_disk, "05")
     assert "no space left on the disk of out" in segment(f"{unbroken[0]} -o out -j 1", code=1)
-    monkeypatch.setattr(segment_folder, "segment_image", segment_image)
+    monkeypatch.setattr(segmenting, "segment_image", segment_image)
     finishes_the_rest(*unbroken)
 
 

@@ -32,6 +32,7 @@ def test_the_default_outputs_hold_what_the_library_finds(picture):
     segment()
     assert visible() == {
         *("labels/a.tif", "classes/a.tif", "overlays/a.png", "phases/a.png", "previews/a.jpg"),
+        "originals/a.jpg",
         *("regions.csv", "images.csv", "report.html"),
     }
     expected, labels = gabor_legion.segment(scene()), tifffile.imread("out/labels/a.tif")
@@ -47,7 +48,7 @@ def test_the_default_outputs_hold_what_the_library_finds(picture):
         ("--save labels", {"labels/a.tif"}),
         ("--save 'Classes, overlays' --format png", {"classes/a.png", "overlays/a.png"}),
         ("--save regions --save geojson", {"regions.csv", "geojson/a.geojson"}),
-        ("--save report", {"report.html", "previews/a.jpg"}),
+        ("--save report", {"report.html", "previews/a.jpg", "originals/a.jpg"}),
     ],
 )
 def test_save_chooses_the_outputs(options, files):

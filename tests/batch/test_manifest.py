@@ -133,8 +133,8 @@ def test_results_outlast_a_file_that_is_unreadable_for_a_while():
 
 def test_a_record_of_version_1_still_opens():
     stored = Record(Path(__file__).with_name("run-version-1.json"))
-    assert stored.inputs["five-regions"].outcome == "done"
-    assert "labels/five-regions.tif" in stored.files()
+    assert stored.contents.inputs["five-regions"].outcome == "done"
+    assert "labels/five-regions.tif" in stored.contents.files()
 
 
 def test_a_record_from_a_later_release_is_left_alone():

@@ -1,0 +1,77 @@
+"""The files for a folder as a whole: the two tables and the report."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TextIO
+
+from msgspec.structs import replace
+
+from gabor_legion.batch import degenerate
+from gabor_legion.batch.folder import OutputFolder
+from gabor_legion.batch.record import MODEL_FILE, Contents, Record
+from gabor_legion.batch.results import Run
+from gabor_legion.batch.search import absolute
+from gabor_legion.config import dump_config
+from gabor_legion.io.stored_measurements import StoredMeasurements
+from gabor_legion.io.tables.results import write_images, write_regions
+
+REPORT = "report.html"
+_NOT_LINKED = {"previews", "measurements"}
+
+
+def rewrite_report(out: Path) -> None:
+    """Bring a finished folder's report up to date. One that is missing or edited stays so."""
+    with OutputFolder(absolute(out), "segment") as folder:
+        if folder.is_ours(REPORT):
+            now = folder.record.contents
+            contents = replace(now, summaries=dict(now.summaries), arriving=[])
+            folder.stage_text(contents, REPORT, report)
+            folder.switch(contents)
+
+
+def regions_table(stream: TextIO, record: Record, contents: Contents) -> None:
+    _table(write_regions, stream, Run(record, contents))
+
+
+def images_table(stream: TextIO, record: Record, contents: Contents) -> None:
+    _table(write_images, stream, Run(record, contents))
+
+
+def report(stream: TextIO, record: Record, contents: Contents) -> None:
+    from gabor_legion.report.html import Entry, write_report  # Jinja is slow to import.
+
+    run = Run(record, contents)
+    entries = (
+        Entry(
+            result.measurements(regions=False),
+            result.links["previews"],
+            {kind: at for kind, at in result.links.items() if kind not in _NOT_LINKED},
+        )
+        for result in run.results
+        if result.links.keys() >= _NOT_LINKED
+    )
+    facts = {"Classes": _origin_of_classes(run), "Split by": degenerate.split_by(run)}
+    tables = "regions.csv", "images.csv", MODEL_FILE, "config.yaml"
+    write_report(
+        stream,
+        entries,
+        failures=run.failures,
+        facts={heading: fact for heading, fact in facts.items() if fact},
+        settings=dump_config(run.config),
+        class_names=run.class_names,
+        tables=[*(at for at in tables if at in contents.summaries and run.has(at)), "run.json"],
+        warnings=degenerate.warnings(run),
+    )
+
+
+def _table(write: Callable[..., None], stream: TextIO, run: Run) -> None:
+    stored = (result.links.get("measurements") for result in run.results)
+    paths = [Path(run.locate(path)) for path in stored if path]
+    write(stream, StoredMeasurements(paths), run.class_names)
+
+
+def _origin_of_classes(run: Run) -> str:
+    given = {"model": "a saved model", "examples": "examples", "marks": "marks"}
+    if sources := [words for option, words in given.items() if run.settings.get(option)]:
+        return f"from {' and '.join(sources)}"
+    return "shared by all images" if run.settings.get("shared") else "found in each image by itself"

@@ -1,0 +1,91 @@
+"""What runs on a worker, local or in a cluster, around the work itself."""
+
+import gc
+import logging
+import os
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+from gabor_legion.batch.digests import checksum
+from gabor_legion.batch.job import Drafts, Task
+from gabor_legion.batch.record import Findings
+from gabor_legion.errors import GaborLegionError
+from gabor_legion.io.page import Page
+from gabor_legion.io.unpacked import unpacked
+
+_MOST_WARNINGS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a task gave, or the error that ended it."""
+
+    value: Any = None
+    error: Exception | None = None
+    seconds: float = 0.0
+
+
+def with_warnings(function: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:
+    """The function's value and the warnings that it logged, for the user to see."""
+    log, collector = logging.getLogger("gabor_legion"), BufferingHandler(_MOST_WARNINGS)
+    collector.setLevel(logging.WARNING)
+    log.addHandler(collector)
+    try:
+        return function(*arguments), [record.getMessage() for record in collector.buffer]
+    finally:
+        log.removeHandler(collector)
+        gc.collect(0)  # Collections are rare otherwise, and a cycle may hold an image.
+
+
+def attempt_all(work: Callable[[Task], Any], tasks: Sequence[Task]) -> list[Outcome]:
+    """Whole pictures, one after another. One that has cores to itself gets a map over threads."""
+    if tasks[0].threads == 1:
+        return [attempt(work, task) for task in tasks]
+    from gabor_legion.arrays.threads import thread_map
+
+    with thread_map(tasks[0].threads) as threaded:
+        return [attempt(work, replace(task, map=threaded)) for task in tasks]
+
+
+def attempt(work: Callable[[Task], Any], task: Task) -> Outcome:
+    """Whatever ends one picture, the others go on."""
+    start = time.perf_counter()
+    try:
+        return Outcome(work(task), seconds=time.perf_counter() - start)
+    except Exception as error:
+        return Outcome(error=_portable(error))
+
+
+def write_drafts(work: Callable[[Task], Findings | None], task: Task) -> Drafts:
+    """Let `work` write the task's outputs, under names that no other attempt at it uses."""
+    task = replace(task, draft=_unique(task.draft))
+    findings, paths = work(task), {}
+    for kind, output in task.wanted.items():
+        for suffix, target in zip(output.suffixes, output.paths(task.name), strict=True):
+            if (draft := task.path(kind, suffix)).exists():
+                paths[target] = str(draft)
+    return Drafts(paths, {target: checksum(draft) for target, draft in paths.items()}, findings)
+
+
+def unpack(page: Page, scratch: Path, side: int) -> Page:
+    """The page, fit to be read in tiles, from a folder that no other attempt uses."""
+    return unpacked(page, scratch / _unique("pixels"), side)
+
+
+def _unique(name: str) -> str:
+    return f"{name}-{os.urandom(4).hex()}"
+
+
+def _portable(error: Exception) -> Exception:
+    """A library's own error may not survive pickling, and would then cost the other pictures."""
+    if isinstance(error, GaborLegionError | MemoryError) or type(error).__module__ == "builtins":
+        portable = error
+    else:
+        portable = RuntimeError(f"{type(error).__name__}: {error}")
+    portable.add_note("".join(traceback.format_tb(error.__traceback__)))
+    return portable.with_traceback(None)
