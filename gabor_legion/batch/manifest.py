@@ -304,7 +304,7 @@ class Manifest:
 
     def _basis(self, item: Item) -> str:
         page = item.page
-        files = [*([page.mask.path] if page.mask else []), *getattr(page, "side_files", ())]
+        files = [*([page.mask.path] if page.mask else []), *page.side_files]
         return " ".join(self._fingerprint(file)[1] for file in files)
 
     def _take_fingerprint(self, path: Path) -> tuple[str, str]:

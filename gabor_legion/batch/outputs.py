@@ -19,7 +19,7 @@ from gabor_legion.batch.record import STATE, Findings
 from gabor_legion.classes.model import ClassModel
 from gabor_legion.io.geojson import write_geojson
 from gabor_legion.io.stored_measurements import save_measurements
-from gabor_legion.io.writing import LabelWriter, fits_png
+from gabor_legion.io.writing import LabelWriter, fits_png, place_picture
 from gabor_legion.measure.outlines import Outlines
 from gabor_legion.measure.summary import summarise
 from gabor_legion.measure.tally import Tally
@@ -93,7 +93,9 @@ class _Files:
         if wanted & {"measurements", "previews", "geojson"}:
             size = task.page.pixel_size
             sides, unit = ((size.x, size.y), size.unit) if size else (None, None)
-            self._tally = Tally(result.regions, result.shape, pixel_size=sides, unit=unit)
+            self._tally = Tally(
+                result.regions, result.shape, pixel_size=sides, unit=unit, ground=task.page.ground
+            )
         if wanted & {"overlays", "previews", "originals"}:
             side = _TILED_OVERLAY_SIDE if task.tile_size else LARGEST_SIDE
             self._preview = Preview(result.regions, result.shape, side=side)
@@ -153,7 +155,9 @@ class _Files:
 
     def _write_overlay(self) -> None:
         assert self._preview
-        self._task.path("overlays").write_bytes(self._preview.png())
+        path = self._task.path("overlays")
+        path.write_bytes(self._preview.png())
+        place_picture(path, self._task.page, step=self._preview.step)
 
     def _write_original(self) -> None:
         assert self._preview
@@ -166,7 +170,6 @@ class _Files:
 
     def _write_outlines(self) -> None:
         assert self._outlines
-        place = self._task.page.georeference
         with self._task.path("geojson").open("w", encoding="utf-8") as stream:
             write_geojson(
                 stream,
@@ -174,8 +177,7 @@ class _Files:
                 self._measured,
                 colours=colours,
                 class_names=self._names,
-                transform=place.transform if place else None,
-                epsg=place.epsg if place else None,
+                place=self._task.page.georeference,
             )
 
     def _write_firing(self) -> None:
