@@ -19,7 +19,7 @@ from gabor_legion.io.cells import write_rows
 if TYPE_CHECKING:
     import numpy as np
 
-    from gabor_legion.io.page import Page
+    from gabor_legion.batch.job import Item
     from gabor_legion.measure.score import Match, Score
 
 log = logging.getLogger(__name__)
@@ -82,8 +82,8 @@ def command(
         sys.exit(FAILED)
 
 
-def _pair(labels: Path, truth: Path) -> tuple[dict[str, tuple[Page, Page]], bool]:
-    """The two pages of each name, and whether any are missing or unreadable."""
+def _pair(labels: Path, truth: Path) -> tuple[dict[str, tuple[Item, Item]], bool]:
+    """The two maps of each name, and whether any are missing or unreadable."""
     from gabor_legion.batch import Selection, find_pages
 
     (found, unreadable), (true, unreadable_truth) = (
@@ -91,9 +91,9 @@ def _pair(labels: Path, truth: Path) -> tuple[dict[str, tuple[Page, Page]], bool
     )
     failed = bool(unreadable or unreadable_truth)
     if labels.is_file() and truth.is_file() and len(found) == len(true):
-        return {a.name: (a.page, b.page) for a, b in zip(found, true, strict=True)}, failed
-    truths = {item.name: item.page for item in true}
-    pairs = {item.name: (item.page, truths[item.name]) for item in found if item.name in truths}
+        return {a.name: (a, b) for a, b in zip(found, true, strict=True)}, failed
+    truths = {item.name: item for item in true}
+    pairs = {item.name: (item, truths[item.name]) for item in found if item.name in truths}
     if not pairs and not failed:
         raise UsageError(
             f"no names match: {labels} has {found[0].name!r}, and {truth} has {true[0].name!r}."
@@ -107,13 +107,15 @@ def _pair(labels: Path, truth: Path) -> tuple[dict[str, tuple[Page, Page]], bool
     return pairs, failed
 
 
-def _values(page: Page, match: Match) -> np.ndarray:
-    """A map's labels. Grey levels that were saved as colours count as their numbers."""
-    values = page.read()[0]
-    if values.ndim == 3 and (values == values[..., :1]).all():
-        return values[..., 0]
-    if values.ndim == 3 and match == "none":
-        raise InputError(f"{page.path} holds colours, and --match none needs class numbers.")
+def _values(item: Item, match: Match) -> np.ndarray:
+    """A map's labels as they are stored: a palette's indices, and no transparency."""
+    from gabor_legion.io.images import open_image
+
+    values = open_image(item.page.path, raw=True)[(item.number or 1) - 1].read()[0]
+    if values.ndim == 3 and values.shape[2] in (2, 4):
+        values = values[..., :-1]
+    if values.ndim == 3 and match == "none" and (values != values[..., :1]).any():
+        raise InputError(f"{item.page.path} holds colours, and --match none needs class numbers.")
     return values
 
 

@@ -116,8 +116,12 @@ def _one_band(image: np.ndarray) -> np.ndarray:
     image = np.asarray(image)
     if image.dtype.kind == "f":
         image = np.nan_to_num(image, nan=-np.inf)  # NaN is one label, though it equals nothing
-    if image.ndim == 2:
-        return image
+    if image.ndim == 2 or image.shape[2] == 1:
+        return image.reshape(image.shape[:2])
+    if image.dtype == np.uint8 and image.shape[2] == 3:
+        # A grey is its level, as in a file of one band, and any other colour a number below zero.
+        grey = (image == image[..., :1]).all(axis=2)
+        return np.where(grey, image[..., 0], image @ -(256 ** np.arange(3)))
     colours = np.ascontiguousarray(image).view(f"V{image.itemsize * image.shape[2]}")
     return colours[..., 0]
 

@@ -60,3 +60,27 @@ def test_no_names_in_common():
 def test_a_whole_run_is_not_taken_for_its_labels(tmp_path):
     (tmp_path / "run.json").write_text("{}")
     assert "labels or classes folder" in score(".", "truth", code=2).stderr
+
+
+@pytest.mark.parametrize("mode", ["P", "LA", "RGB", "RGBA"])
+def test_class_numbers_are_compared_however_the_truth_was_saved(mode):
+    for name in "a", "=b":
+        truth = halves(50) + 1
+        truth[:, 55:60] = 0
+        picture = Image.fromarray(truth).convert(mode)
+        if mode == "P":
+            picture.putpalette([9, 9, 9, 255, 0, 0, 0, 255, 0])
+        picture.save(f"truth/{name}.png")
+    tifffile.imwrite("labels/a.tif", 2 - halves(50))
+    options = "labels", "truth", "--ignore", "0", "--json", "--match"
+    found = [json.loads(score(*options, match).stdout) for match in ("each", "none")]
+    assert [[row["CO"] for row in each["images"]] for each in found] == [
+        [pytest.approx(100 * 90 / 95), 100],
+        [pytest.approx(100 * 90 / 95), 0],
+    ]
+    assert found[1]["mean"]["share_error"] == pytest.approx(100 * 5 / 95)
+
+
+def test_colours_have_no_class_numbers():
+    Image.fromarray(np.uint8(halves(50)[..., None] * [255, 0, 0])).save("truth/a.png")
+    assert "needs class numbers" in score("labels", "truth", "--match", "none", code=1).stderr
