@@ -280,7 +280,7 @@ class Manifest:
             and not self._changes(entry.settings, True)
             and (entry.method == self._method or self._outlasts_its_method(item.name))
             and entry.checksum == self._fingerprint(item.page.path)[1]
-            and entry.basis in (None, self._basis(item))
+            and entry.basis in (None, self._basis(item, side_files=entry.method == self._method))
             # A run with only the model leaves a marked picture as its marks made it.
             and (not self.numbering.marks or entry.marks == self._marks(item))
         )
@@ -302,9 +302,10 @@ class Manifest:
     def _marks(self, item: Item) -> str:
         return self.numbering.marks if item.marks else ""
 
-    def _basis(self, item: Item) -> str:
+    def _basis(self, item: Item, side_files: bool = True) -> str:
+        """Release 0.1.0 read no side files, so they have no bearing on its results."""
         page = item.page
-        files = [*([page.mask.path] if page.mask else []), *page.side_files]
+        files = [*([page.mask.path] if page.mask else []), *page.side_files * side_files]
         return " ".join(self._fingerprint(file)[1] for file in files)
 
     def _take_fingerprint(self, path: Path) -> tuple[str, str]:

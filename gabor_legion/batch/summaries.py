@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from msgspec.structs import replace
 
@@ -61,6 +61,7 @@ def report(stream: TextIO, record: Record, contents: Contents) -> None:
         class_names=run.class_names,
         tables=[*(at for at in tables if at in contents.summaries and run.has(at)), "run.json"],
         warnings=degenerate.warnings(run),
+        check=_checked_points(run),
     )
 
 
@@ -68,6 +69,14 @@ def _table(write: Callable[..., None], stream: TextIO, run: Run) -> None:
     stored = (result.links.get("measurements") for result in run.results)
     paths = [Path(run.locate(path)) for path in stored if path]
     write(stream, StoredMeasurements(paths), run.class_names)
+
+
+def _checked_points(run: Run) -> Any:
+    if not run.has("points.csv"):
+        return None
+    from gabor_legion.batch.check import for_report
+
+    return for_report(run)
 
 
 def _origin_of_classes(run: Run) -> str:

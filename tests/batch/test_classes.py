@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 from unittest.mock import ANY
@@ -10,7 +9,7 @@ from PIL import Image
 
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import texture
-from tests.commands import contents, segment
+from tests.commands import contents, record, rows, segment
 
 PAIRS = {"a": ("weave", "sand"), "b": ("sand", "lamellae"), "c": ("lamellae", "weave")}
 
@@ -82,6 +81,45 @@ def test_examples_name_the_classes_and_the_rest_is_unknown():
     Image.fromarray(texture("sand")[:96, :96]).save("in/examples/grit/1.png")
     assert "3 done" in segment("in -o out --examples in/examples --save classes,regions")
     assert numbers("out") == {"weave": {1}, "sand": {2}, "lamellae": {3}}
-    rows = csv.DictReader(Path("out/regions.csv").read_text().splitlines())
-    named = {row["class"]: row["class_name"] for row in rows}
+    named = {row["class"]: row["class_name"] for row in rows("out/regions.csv")}
     assert named == {"1": "cloth", "2": "grit", "3": "unknown"}
+
+
+def test_a_refused_run_names_the_file_and_leaves_the_folder_whole():
+    segment("in -o out --shared")
+    whole = contents("out"), record()
+    bands = np.random.default_rng(0).integers(256, size=(64, 64, 4), dtype=np.uint8)
+    np.save("in/four.npy", bands)
+    assert "four.npy" in segment("in -o out --shared", code=2).partition("Error")[2]
+    assert (contents("out"), record()) == whole
+
+
+def test_a_model_that_fits_no_input_replaces_nothing():
+    segment("in -o out --shared --save classes,images")
+    whole = contents("out")
+    np.save("five.npy", np.random.default_rng(0).random((64, 64, 5)))
+    segment("five.npy -o other --shared --save classes")
+    printed = segment("in -o out --model other/model.json --overwrite --save classes", code=1)
+    assert "keeps its earlier results" in printed
+    assert contents("out") == whole
+
+
+def test_a_folder_never_holds_two_numberings():
+    command = "in -o out --shared --save classes,images"
+    segment(command)
+    Path("in/c.png").unlink()
+    assert "c.png" in segment(command, code=2)
+    assert "results of c are removed" in segment(f"{command} --overwrite")
+    assert "0 done, 2 kept" in segment(command)
+    segment("in -o fresh --shared --save classes,images")
+    assert contents("out") == contents("fresh")
+
+
+def test_the_folders_own_model_adds_images_to_it():
+    segment("in/a.png in/b.png -o out --shared --classes 3 --save classes,images")
+    first, maps = rows(), contents("out/classes")
+    assert "1 done, 2 kept" in segment("in -o out --model out/model.json --save classes,images")
+    assert rows()[:2] == first and len(rows()) == 3
+    assert maps.items() < contents("out/classes").items()
+    printed = segment("in/a.png in/b.png -o out --shared --classes 3 --save classes,images")
+    assert "0 done, 2 kept" in printed and len(rows()) == 3

@@ -1,15 +1,19 @@
 """What a second run keeps, makes again and refuses."""
 
 import json
+import os
 import shutil
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
+import gabor_legion
 from gabor_legion.batch.record import Record
-from tests.commands import contents, draw, names, record, segment
+from tests.commands import contents, draw, names, record, rows, segment
 
 
 @pytest.fixture(autouse=True)
@@ -141,3 +145,96 @@ def test_a_record_from_a_later_release_is_left_alone():
     Path("out/run.json").write_text(json.dumps(record() | {"version": 2}))
     assert "newer gabor-legion" in segment("in -o out --overwrite", code=2)
     assert record()["version"] == 2
+
+
+def images_in_tables(folder="out"):
+    images = [row["image"] for row in rows(f"{folder}/images.csv")]
+    assert sorted({row["image"] for row in rows(f"{folder}/regions.csv")}) == images
+    return images
+
+
+def test_results_and_failures_outlast_their_archived_sources():
+    Path("in/bad.png").write_text("no picture")
+    segment(code=1)
+    first = rows()
+    shutil.move("in", "archive")
+    draw("day2/a.png", "day2/bad.png", "day2/c.png", seed=7)
+    assert "3 done, 0 kept, 0 failed" in segment("day2 -o out")
+    assert images_in_tables() == ["a", "a.png", "b", "bad.png", "c"]
+    assert all(
+        row.items() <= {each["image"]: each for each in rows()}[row["image"]].items()
+        for row in first
+    )
+    assert record()["inputs"]["bad"]["outcome"] == "failed"
+    assert "not an image" in Path("out/report.html").read_text()
+    segment("day2 -o out --overwrite")
+    assert "bad" not in record()["inputs"] and len(images_in_tables()) == 5
+
+
+def test_a_result_is_removed_by_deleting_its_maps():
+    for file in "in/a.png", "out/labels/a.tif", "out/classes/a.tif":
+        Path(file).unlink()
+    segment()
+    assert images_in_tables() == ["b"]
+
+
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+def test_a_project_resumes_in_another_place(carry):
+    draw("p/in/a.png", "p/in/b.png")
+    segment("p/in -o p/out")
+    carry("p", "elsewhere/q")
+    draw("elsewhere/q/in/a.png", seed=5)
+    assert "1 done, 1 kept" in segment("elsewhere/q/in -o elsewhere/q/out")
+    segment("elsewhere/q/in -o fresh")
+    assert contents("elsewhere/q/out") == contents("fresh")
+
+
+def test_results_moved_beside_other_images_of_the_same_names_are_not_replaced():
+    draw("other/in/a.png", seed=5)
+    shutil.move("out", "other/out")
+    segment("other/in -o other/out")
+    assert images_in_tables("other/out") == ["a", "a.png", "b"]
+
+
+def test_tables_that_the_folder_has_are_kept_up_to_date():
+    draw("in/c.png", seed=2)
+    segment("in -o out --save labels")
+    assert images_in_tables() == ["a", "b", "c"]
+
+
+def test_one_image_can_be_done_again_with_other_settings():
+    assert "1 done" in segment("in/a.png -o out --classes 1 --overwrite")
+    assert "1 kept" in segment("in/a.png -o out --classes 1")
+    assert images_in_tables() == ["a", "b"]
+    assert "b.png: links.classes was null" in segment("in -o out --classes 1", code=2)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 100)])
+def test_damaged_measurements_are_made_again_and_never_cost_a_row_unasked(damage):
+    whole = contents("out")
+    damage(Path("out/.gabor-legion/measurements/a.msgpack"))
+    assert "lose the rows of a" in segment("in/b.png -o out", code=2)
+    assert "1 done, 1 kept" in segment()
+    assert contents("out") == whole
+    damage(Path("out/.gabor-legion/measurements/a.msgpack"))
+    segment("in/b.png -o out --overwrite")
+    segment("in/b.png -o out")
+    assert images_in_tables() == ["b"]
+
+
+def test_pages_that_a_stack_has_lost_leave_the_folder():
+    pages = np.stack([gabor_legion.read_image("in/a.png")] * 3)
+    for count in 3, 2:
+        tifffile.imwrite("in/stack.tif", pages[:count], photometric="minisblack")
+        segment()
+    assert images_in_tables() == ["a", "b", "stack_p0001", "stack_p0002"]
+    assert len(names()) == 4
+
+
+def test_marks_and_points_are_the_users_whatever_is_overwritten():
+    draw("in/out/marks/a.png")
+    Path("in/out/points.csv").write_text("image,row,column,truth\n")
+    theirs = contents("in/out")
+    for options in "", "--shared --overwrite", "--overwrite":
+        assert "2 done" in segment(f"in -o in/out {options}")
+        assert theirs.items() < contents("in/out").items()
