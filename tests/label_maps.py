@@ -4,8 +4,9 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import label
 
+from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.arrays.windows import windows
-from gabor_legion.measure.regions import Tally
+from gabor_legion.measure.tally import Tally
 from gabor_legion.report.overlay import Preview
 from gabor_legion.result import Regions
 
@@ -24,10 +25,14 @@ def regions_of(labels, classes=3):
     return Regions(texture, 0.9 * present, 45.0 * present, 8.0 * present)
 
 
-def measure(labels, tile=None, *, regions=None, name="image", summary=None, **units):
+def measure(
+    labels, tile=None, *, regions=None, name="image", summary=None, pixels=None, mask=None, **units
+):
+    pixels = labels if pixels is None else pixels
+    source = ArraySource(pixels, mask)
     tally = Tally(regions or regions_of(labels), labels.shape, **units)
     for window in windows(labels.shape, tile or labels.size):
-        tally.add(window, labels[window])
+        tally.add(window, labels[window], *source.read(window))
     return tally.result(name, summary or {})
 
 

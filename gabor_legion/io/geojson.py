@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from gabor_legion.io.georeference import LONGITUDE_LATITUDE, Georeference
+from gabor_legion.measure.measurements import Measurements
 from gabor_legion.measure.outlines import Outlines, Polygon
-from gabor_legion.measure.regions import REGION_COLUMNS, Measurements
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +40,14 @@ def write_geojson(
     stream.write('"features":[')
     palette = colours(max(measured.shares, default=0)).tolist()
     separator = "\n"
-    for (_, polygons), row in zip(outlines.polygons(), measured.rows(), strict=True):
-        values = dict(zip(REGION_COLUMNS, row, strict=True))
+    shapes = outlines.polygons(lambda points: place.to_map(points, crs) if place else points)
+    for polygons, values in zip(shapes, measured.records(), strict=True):
         texture = values["class"]
         name = class_names[texture - 1] if class_names else f"class {texture}"
         properties = {**values, "class_name": name, "unit": measured.unit}
         if place is None:
             properties |= _for_qupath(values, name, palette[texture])
-        geometry = _geometry(polygons, place, crs)
-        feature = {"type": "Feature", "geometry": geometry, "properties": properties}
+        feature = {"type": "Feature", "geometry": _geometry(polygons), "properties": properties}
         stream.write(separator + msgspec.json.encode(feature).decode())
         separator = ",\n"
     stream.write("\n]}\n")
@@ -63,18 +62,7 @@ def _for_qupath(values: dict[str, Any], name: str, colour: list[int]) -> dict[st
     }
 
 
-def _geometry(
-    polygons: list[Polygon], place: Georeference | None, crs: str | None
-) -> dict[str, Any]:
-    rings = [ring for polygon in polygons for ring in polygon]
-    if place:
-        ends = np.cumsum([len(ring) for ring in rings])[:-1]
-        rings = np.split(place.to_map(np.concatenate(rings), crs), ends)
-    # Shells run anticlockwise, and a north-up map mirrors the image's rows.
-    x, y = (rings[0] - rings[0][0]).T
-    way = 1 if x[:-1] @ y[1:] > x[1:] @ y[:-1] else -1
-    vertices = iter(rings)
-    parts = [[next(vertices)[::way].tolist() for _ in polygon] for polygon in polygons]
-    if len(parts) == 1:
-        return {"type": "Polygon", "coordinates": parts[0]}
-    return {"type": "MultiPolygon", "coordinates": parts}
+def _geometry(polygons: list[Polygon]) -> dict[str, Any]:
+    if len(polygons) == 1:
+        return {"type": "Polygon", "coordinates": polygons[0]}
+    return {"type": "MultiPolygon", "coordinates": polygons}

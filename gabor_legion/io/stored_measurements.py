@@ -42,7 +42,7 @@ def load_measurements(path: Path, *, regions: bool = True) -> Measurements:
         columns = {key: np.frombuffer(stored[key], _type(key), count) for key in keys}
     except InputError:
         raise
-    except (msgspec.DecodeError, ValueError, LookupError, TypeError) as error:
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged or cut short ({error}).") from error
     return msgspec.structs.replace(measured, regions=columns) if regions else measured
 

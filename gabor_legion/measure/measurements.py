@@ -1,6 +1,7 @@
 """What is measured in one image, and the columns that regions.csv makes of it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -36,17 +37,13 @@ class Measurements(msgspec.Struct, frozen=True, kw_only=True):
     regions: Columns = {}
     """The numbers of regions.csv, with a row for each region in the order of the labels."""
 
-    def records(self) -> Iterator[dict[str, float | None]]:
+    def records(self) -> Iterator[dict[str, Any]]:
         """The numbers of each region as plain values, with None for those that are not known."""
         for start in range(0, self.region_count, _BATCH):
             parts = (column[start : start + _BATCH] for column in self.regions.values())
             cells = (np.where(np.isfinite(part), part, np.array(None)).tolist() for part in parts)
             for row in zip(*cells, strict=True):
                 yield dict(zip(self.regions, row, strict=True))
-
-    def rows(self) -> Iterator[tuple]:
-        """Only until the GeoJSON writer has moved to `records`."""
-        return (tuple(record.values())[:14] for record in self.records())
 
     def table(self, class_names: Sequence[str] | None = None) -> Columns:
         """The image's rows of regions.csv, in a form that `pandas.DataFrame` takes."""

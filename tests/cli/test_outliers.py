@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 
 from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.cli import main
-from gabor_legion.io.measurements import write_images, write_regions
+from gabor_legion.io.tables.results import write_images, write_regions
 from gabor_legion.measure.summary import summarise
 from tests.label_maps import measure
 
@@ -48,6 +48,7 @@ def test_json(options, expected):
 def test_the_summary_has_the_fences_and_the_rows_outside():
     printed = " ".join(outliers("grains.csv").stdout.split())
     assert "Q1 2, Q3 5, fences -1 to 8, bias 1" in printed
+    assert "Quartiles are the medians of the lower and upper halves" in printed
     assert "line 10 006 9,0 high" in printed
 
 
@@ -115,12 +116,15 @@ def frames():
 
 def ranking(result):
     lines = map(str.split, result.stdout.splitlines())
-    return [(words[1], words[3]) for words in lines if words and words[0] in ("1", "2")]
+    return [(words[1], words[3]) for words in lines if words and words[0] in ("1", "2", "3")]
 
 
 def test_a_folder_and_its_table_of_images_give_one_ranking(frames, tmp_path):
     for name, frame in frames.items():
         frame.save(f"{name}.png")
+    twelve_bits = np.array(frames["frame1"], np.uint16) * 16
+    frames["frame1"] = Image.fromarray(twelve_bits)
+    frames["frame1"].save("frame1.png")
     summaries = {name: summarise(ArraySource(np.array(frames[name]), None)) for name in frames}
     with (tmp_path / "images.csv").open("w", newline="") as stream:
         labels = np.ones((2, 2), int)
@@ -149,4 +153,4 @@ def test_a_table_of_regions_is_fenced_on_its_measurements(tmp_path):
         write_regions(stream, [measure(labels, name="001")])
     printed = json.loads(outliers("regions.csv", "--json").stdout)
     assert printed["area"]["outliers"] == [40]
-    assert not printed.keys() & {"image", "label", "class", "centroid_x"}
+    assert not printed.keys() & {"image", "label", "class", "centroid_x", "touches_edge"}
