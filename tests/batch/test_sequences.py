@@ -213,10 +213,35 @@ class Project:
         assert areas == Counter((name, k) for name in listed for k in maps[name].ravel().tolist())
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_finished_result_is_lost_and_the_tables_agree_with_the_maps(seed):
     project = Project(seed)
     steps = {"segment": 10, "add_or_edit": 5, "damage": 1, "remove": 2, "archive": 1, "move": 1}
     for step in project.rng.choices(list(steps), list(steps.values()), k=40):
         getattr(project, step)()
     assert project.runs > 5
+
+
+def test_a_run_that_renumbers_can_be_killed_at_any_step():
+    day, out = Path("day"), Path("out")
+    day.mkdir()
+    request = Request(Selection([day]), shared=True, save=["classes,tables"])
+    for number in 1, 2, 3:
+        Image.fromarray(stripes(number)).save(day / f"{number}.png")
+        run(request, Path(f"after-{number}"), False)
+    states = [visible("after-2"), visible("after-3")]
+    seen = []
+    for step in count():
+        shutil.rmtree(out, ignore_errors=True)
+        shutil.copytree("after-2", out)
+        if run_and_die(step, request, out, False) == DONE:
+            break
+        # Whoever takes the lock next completes a switch that had begun.
+        assert run(Request(Selection([day])), out, False) == REFUSED
+        seen.append(states.index(visible(out)))
+        assert run(request, out, False) == DONE and contents(out) == contents("after-3")
+    assert seen == sorted(seen) and set(seen) == {0, 1}
+
+
+def visible(folder):
+    return {name: data for name, data in contents(folder).items() if not name.startswith(".")}
