@@ -5,7 +5,7 @@ Whatever a plain call of `segment` does not need is imported where it is used.
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,6 +104,34 @@ class Segmentation:
         if source.shape != self.shape:
             raise InputError(f"the image is shaped {source.shape}, the result {self.shape}.")
         return np.array(self._overlay(source, max(self.shape)))
+
+    def save(
+        self,
+        out: str | os.PathLike[str],
+        name: str,
+        *,
+        save: Sequence[str] = "default",
+        label_format: str = "tif",
+        overwrite: bool = False,
+    ) -> None:
+        """Write the command's files into the folder `out`, as if for an image called `name`.
+
+        The options are `--save`, `--format` and `--overwrite`. The folder's tables and report keep
+        the results of other names, and one of the same name is replaced.
+        """
+        from gabor_legion.batch.saving import save_result
+
+        save_result(
+            self,
+            self._source,
+            os.fspath(out),
+            name,
+            config=self.config,
+            model=self.model,
+            save=save,
+            label_format=label_format,
+            overwrite=overwrite,
+        )
 
     def __repr__(self) -> str:
         rows, columns = self.shape

@@ -62,6 +62,8 @@ def test_threads_and_tiles_change_no_pixel_of_a_large_image(monkeypatch):
     shared = gl.segment(image, workers=3)
     np.testing.assert_array_equal(shared.labels, alone.labels)
     pd.testing.assert_frame_equal(pd.DataFrame(shared.table()), table)
+    shared.save("out", "a")
+    np.testing.assert_array_equal(gl.read_image("out/labels/a.tif"), alone.labels)
 
 
 def test_the_table_counts_each_regions_pixels_and_values_in_the_unit_given(image, result):
@@ -94,6 +96,21 @@ def test_the_overlay_is_the_commands_and_shows_in_a_notebook(image, result):
     assert result.overlay(image[..., 2]).shape == expected.shape
     with pytest.raises(gl.GaborLegionError, match="shaped"):
         result.overlay(image[1:])
+
+
+def test_a_result_is_saved_as_the_command_saves_it_and_replaces_one_of_its_name(image, result):
+    Image.fromarray(image).save("a.png")
+    commands.segment("a.png -o command --save default,geojson")
+    gl.segment(image[::-1]).save("library", "a", save="default,geojson")
+    result.save("library", "a", save="default,geojson")
+    ours, theirs = commands.contents("library"), commands.contents("command")
+    assert ours.keys() == theirs.keys()
+    for file in "labels/a.tif", "overlays/a.png", "geojson/a.geojson", "regions.csv", "images.csv":
+        assert ours[file] == theirs[file]
+
+    table = pd.DataFrame(result.table("a"))
+    written = pd.read_csv("command/regions.csv", converters={"class_name": str})
+    pd.testing.assert_frame_equal(table, written, check_dtype=False, rtol=1e-3, atol=0.01)
 
 
 @pytest.mark.parametrize("axis", [0, 1, -1])
