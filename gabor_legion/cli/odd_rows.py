@@ -27,6 +27,8 @@ _IMAGES_CSV = {"image", *MEASURES}
 _BOOKKEEPING = {"image", "label", "class", "class_name", "pixels", "orientation"}
 _BOOKKEEPING |= {"centroid_x", "centroid_y", "box_x", "box_y", "box_width", "box_height"}
 _BOOKKEEPING |= {"pixel_width", "pixel_height", "touches_edge", WHITE_LEVEL}
+# These are fenced only when named: the diameter repeats the area, and tones differ by class.
+_ON_REQUEST = re.compile(r"equivalent_diameter|mean_\d+|doubt")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def report_table(
     names = [table.find(name) for name in wanted] or [
         name
         for name in table.number_columns
-        if not ((of_regions or of_images) and name in _BOOKKEEPING)
+        if not ((of_regions or of_images) and (name in _BOOKKEEPING or _ON_REQUEST.fullmatch(name)))
     ]
     if not names:
         raise InputError("no column holds mainly numbers. Name one with --column.")

@@ -1,9 +1,11 @@
 """Random points on class maps, stratified by class."""
 
+from itertools import product
+
 import numpy as np
 
 from gabor_legion.arrays.sources import Source, Window
-from gabor_legion.arrays.windows import windows
+from gabor_legion.errors import InputError
 from gabor_legion.measure.ground import PixelAreas
 
 FEWEST_POINTS = 2
@@ -11,6 +13,7 @@ FEWEST_POINTS = 2
 _POWER = 0.75
 """A class gets points by this power of its area. At 1 the large classes have the narrowest
 intervals; 0.75 costs them next to nothing, and gives a class of 1% three times the points."""
+MAX_CLASSES = 256
 _TILE = 1024
 
 
@@ -44,16 +47,29 @@ def spread(
 class ClassMap:
     """A map of classes, with 0 for no data, that is read tile by tile."""
 
-    def __init__(self, source: Source, pixel_areas: PixelAreas | None = None) -> None:
-        self._source, self._pixel_areas = source, pixel_areas
-        self._tiles = windows(source.shape, _TILE)
+    def __init__(
+        self,
+        source: Source,
+        name: str = "the map",
+        pixel_areas: PixelAreas | None = None,
+        *,
+        strip: int = 0,
+    ) -> None:
+        """`strip` is the width that the source decodes in one go, however little is read."""
+        self._source, self._name, self._pixel_areas = source, name, pixel_areas
+        width = max(strip, _TILE)
+        rows, columns = (
+            [slice(start, min(start + step, side)) for start in range(0, side, step)]
+            for side, step in zip(source.shape, (max(_TILE**2 // width, 64), width), strict=True)
+        )
+        self._tiles = list(product(rows, columns))
 
     def sizes(self, *, weighted: bool = True) -> np.ndarray:
         """Each class's pixels, or its area where pixels differ in that, shaped (tiles, classes)."""
         sizes = []
         for tile in self._tiles:
             areas = self._pixel_areas.read(tile).ravel() if weighted and self._pixel_areas else None
-            sizes.append(np.bincount(self._read(tile).ravel(), areas))
+            sizes.append(np.bincount(self._read(tile).ravel().astype(int), areas))
         most = max(map(len, sizes))
         return np.array([np.pad(each, (0, most - len(each))) for each in sizes])
 
@@ -80,7 +96,17 @@ class ClassMap:
         return int(self._read((slice(row, row + 1), slice(column, column + 1)))[0, 0])
 
     def _read(self, window: Window) -> np.ndarray:
-        return self._source.read(window)[0]
+        values = self._source.read(window)[0]
+        if (
+            values.ndim != 2
+            or values.dtype.kind not in "ui"
+            or values.min() < 0
+            or values.max() > MAX_CLASSES
+        ):
+            raise InputError(
+                f"{self._name} holds other values than classes from 0 to {MAX_CLASSES}."
+            )
+        return values
 
 
 def _divide(sizes: np.ndarray, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

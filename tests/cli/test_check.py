@@ -180,6 +180,20 @@ def test_two_answers_for_a_point_and_a_lost_design_are_refused(answered):
     assert POINTS.read_bytes() == before
 
 
+def test_an_open_quotation_mark_hides_no_answers(answered):
+    write([row | {"note": ""} for row in answered])
+    POINTS.write_bytes(POINTS.read_bytes().replace(b",\r\n", b',"hard\r\n', 1))
+    assert "quotation marks" in check(code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "wrong", [np.full((60, 100), -1), np.ones((60, 100)), np.ones((9, 9), int)]
+)
+def test_a_map_that_was_spoilt_is_named(answered, wrong):
+    tifffile.imwrite("out/classes/007.tif", wrong)
+    assert "007.tif" in check(code=1).stderr
+
+
 def test_better_maps_change_the_accuracy_but_not_the_estimate(answered):
     before = figures()["classes"]["1"]
     save("007", TRUE_BORDER)

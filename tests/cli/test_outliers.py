@@ -153,4 +153,4 @@ def test_a_table_of_regions_is_fenced_on_its_measurements(tmp_path):
         write_regions(stream, [measure(labels, name="001")])
     printed = json.loads(outliers("regions.csv", "--json").stdout)
     assert printed["area"]["outliers"] == [40]
-    assert not printed.keys() & {"image", "label", "class", "centroid_x", "touches_edge"}
+    assert not printed.keys() & {"image", "label", "class", "centroid_x", "touches_edge", "mean_1"}

@@ -34,7 +34,7 @@ def test_every_spot_of_a_class_is_as_likely_as_any_other(stretch):
         return np.sqrt(1 + stretch * x / 100)[..., None, None] * np.eye(2)
 
     class_map = ClassMap(
-        ArraySource(classes), PixelAreas(ground, classes.shape) if stretch else None
+        ArraySource(classes), "", PixelAreas(ground, classes.shape) if stretch else None
     )
     wanted = np.repeat([1, 2], 20_000)
     rows, columns = class_map.locate(wanted, random.random(len(wanted))).T

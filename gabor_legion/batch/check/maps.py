@@ -16,7 +16,7 @@ from gabor_legion.io.images import open_image
 from gabor_legion.io.page import Page
 from gabor_legion.measure.ground import PixelAreas
 from gabor_legion.measure.measurements import Measurements
-from gabor_legion.measure.sampling import ClassMap
+from gabor_legion.measure.sampling import MAX_CLASSES, ClassMap
 from gabor_legion.outliers.images import blank_frames
 
 
@@ -54,13 +54,12 @@ class MappedImage:
 
     def open(self) -> ClassMap:
         page = open_image(self.result.files["classes"], raw=True)[0]
-        first = page.read((slice(0, 1), slice(0, 1)))[0]
-        fits = self.measured is None or self.measured.shape == page.shape
-        if first.ndim != 2 or first.dtype.kind not in "ui" or not fits:
-            raise InputError(f"{page.path} is no longer this image's map of class numbers.")
-        # A file without tiles or strips would be decoded again for each window.
-        in_one_piece = page.raster.chunk == page.raster.shape[:2]
-        return ClassMap(ArraySource(page.read()[0]) if in_one_piece else page, self._pixel_areas)
+        if self.measured and self.measured.shape != page.shape:
+            raise InputError(f"{page.path} no longer has the size of its image.")
+        if page.raster.chunk == page.raster.shape[:2]:
+            # A file without tiles or strips would be decoded again for each window.
+            return ClassMap(ArraySource(page.read()[0]), str(page.path), self._pixel_areas)
+        return ClassMap(page, str(page.path), self._pixel_areas, strip=page.raster.chunk[1])
 
     @cached_property
     def _pixel_areas(self) -> PixelAreas | None:
@@ -102,6 +101,10 @@ class Maps:
         highest = max((k for each in sizes for k in each), default=0)
         if not highest:
             raise UsageError(f"{run.path} has no class map with anything on it to check.")
+        if highest > MAX_CLASSES:
+            raise UsageError(
+                f"{run.path} has {highest} classes, and up to {MAX_CLASSES} can be checked."
+            )
         self.names = run.class_names or [*(f"class {k + 1}" for k in range(highest)), "unknown"]
         if highest > len(self.names):
             raise InputError(f"a map in {run.path} has class {highest}, which the run has not.")

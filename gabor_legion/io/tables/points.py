@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.cells import as_text, mark_encoding
+from gabor_legion.io.tables.numbers import number
 
 HEADINGS = "image", "row", "column", "truth"
 MAX_BYTES = 2**26
+_LONGEST_TITLE = 50
+"""The header lies within so many lines."""
 
 
 class Row(NamedTuple):
@@ -49,15 +52,17 @@ class PointsFile:
         encoding = json.detect_encoding(data)  # UTF-8, or as the byte-order mark says.
         try:
             # Bytes of another encoding are carried along, and written back as they were.
-            text = data.decode(encoding, "surrogateescape")
+            lines = io.StringIO(data.decode(encoding, "surrogateescape"), newline="").readlines()
             for separator in ",;\t":
-                lines = io.StringIO(text, newline="")
-                cells = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-                for header, row in enumerate(cells):
+                form: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+                for header, row in enumerate(csv.reader(lines[:_LONGEST_TITLE], **form)):
                     if set(HEADINGS) <= set(_folded(row)):
+                        cells = list(csv.reader(lines, **form, strict=True))
                         return cls(path, cells, header, separator, encoding)
         except (UnicodeError, csv.Error) as error:
-            raise InputError(f"{path} is not a table of text ({error}). Save it as CSV.") from error
+            raise InputError(
+                f"{path} cannot be read ({error}). Check its quotation marks, and save it as CSV."
+            ) from error
         raise InputError(
             f"{path} has no row with the headings {', '.join(HEADINGS)}. Restore them, and save the"
             " sheet as CSV."
@@ -67,8 +72,6 @@ class PointsFile:
         places = self._places()
         for line, cells in enumerate(self.cells[self.header + 1 :], self.header + 1):
             image, row, column, truth = ("".join(cells[at : at + 1]).strip() for at in places)
-            if "\n" in truth:
-                raise self.error(line, "its answer runs over several lines. Check its quotes.")
             if row or column or truth:
                 y, x = whole_number(row), whole_number(column)
                 if y is None or x is None:
@@ -103,8 +106,8 @@ class PointsFile:
 
 def whole_number(cell: str) -> int | None:
     """Also as a spreadsheet or pandas writes it: 12.0, 12,00 or 1,200."""
-    found = re.fullmatch(r"(\d{1,12}|[1-9]\d{0,2}(?:[.,'\s]\d{3}){1,3})(?:[.,]0+)??", cell)
-    return int(re.sub(r"\D", "", found[1])) if found else None
+    readings = (number(cell, mark) for mark in ".,")
+    return max((int(each) for each in readings if each is not None and each % 1 == 0), default=None)
 
 
 def is_undecoded(cell: str) -> bool:
