@@ -1,6 +1,6 @@
 """How an image's values, of any type and range, become the 256 levels of a screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -44,6 +44,16 @@ class Display:
             if np.count_nonzero(sample < low + _TOO_DARK * (high - low)) > sample.size / 2:
                 return cls(max(low, _DEEPEST * high), high, logarithmic=True)
         return cls(low, high)
+
+    def between(self, black: float, white: float) -> Self:
+        """With other ends, given as places on this scale, which runs from 0 to 1."""
+        low, high = (
+            self.low * (self.high / self.low) ** place
+            if self.logarithmic
+            else self.low + (self.high - self.low) * place
+            for place in (black, max(white, black + 1 / 256))
+        )
+        return replace(self, low=low, high=high)
 
     def picture(self, bands: np.ndarray, has_data: np.ndarray) -> Image.Image:
         """One band as a grey picture, or three as an RGB one. No data is black."""

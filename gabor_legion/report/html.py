@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import TextIO
 from urllib.parse import quote
 
 import jinja2
 import msgspec
 
+from gabor_legion.measure.estimate import Estimate
 from gabor_legion.measure.measurements import Measurements
 from gabor_legion.measure.shares import folder_shares
 from gabor_legion.outliers.images import FEWEST_IMAGES, PLAIN_BIAS, blank_frames, find_odd
@@ -51,7 +52,7 @@ def write_report(
     class_names: Sequence[str] | None = None,
     tables: Sequence[str] = (),
     warnings: Sequence[str] = (),
-    check: Any = None,
+    check: Estimate | str | None = None,
 ) -> None:
     """`class_names` is given when all images share their classes; `tables` are files to link.
 
@@ -86,6 +87,11 @@ def write_report(
     )
 
 
+def check_section(check: Estimate) -> str:
+    """The report's section on the checked shares, which the viewer shows too."""
+    return _environment().get_template("check.html").render(check=check)
+
+
 def _keep(entry: Entry) -> _Image:
     slim = msgspec.structs.replace(entry.measured, regions={})
     return _Image(slim, entry.thumbnails, entry.outputs, patch_places(slim.shares))
@@ -98,7 +104,7 @@ def _richest(images: list[_Image], k: int) -> list[_Image]:
 
 def _percent(share: float | None) -> str:
     if share is None:
-        return "none"
+        return "n/a"
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 

@@ -10,7 +10,7 @@ from gabor_legion.measure.levels import visible
 from gabor_legion.report import encoding
 from gabor_legion.report.display import Display
 from gabor_legion.report.palette import colours
-from gabor_legion.result import Regions, Segmentation
+from gabor_legion.result import Regions
 
 LARGEST_SIDE = 4096
 _TINT, _STRONG_TINT = 0.38, 0.5
@@ -19,14 +19,6 @@ _FEW_CLASSES = 12
 _BORDER = (255, 255, 255)
 _THINNEST_OUTLINED = 6
 """A region that is on average thinner than this many lines is not outlined: they would hide it."""
-
-
-def overlay(pixels: np.ndarray, result: Segmentation, mask: np.ndarray | None = None) -> np.ndarray:
-    """The image tinted by the result's classes, as uint8 shaped (rows, columns, 3)."""
-    preview = Preview(result.regions, result.shape, side=max(result.shape))
-    for window, labels in result.tiles():
-        preview.add(window, labels, pixels[window], None if mask is None else mask[window])
-    return np.array(preview.overlay)
 
 
 class Preview:

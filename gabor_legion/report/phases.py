@@ -18,6 +18,8 @@ MOST_FRAMES = 160
 # The sheet is narrow and its letters large, so that it can be read on a phone.
 _WIDTH, _MARGIN, _GAP, _LINE, _TRACE, _GUTTER, _FILM = 520, 14, 8, 18, 22, 100, 256
 _TITLE, _TEXT = 18, 15
+_LATEST_NAMED = 10_000
+"""A later time does not fit under its snapshot. The dots on the traces still show it."""
 _X_RANGE = -3.2, 3.2
 
 # Pictures index one palette of ramps, which makes them quick to draw and to compress. Text is
@@ -32,7 +34,7 @@ def snapshots(firing: Firing) -> dict[str, np.ndarray]:
     `x` is the activity, shaped (snapshots, rows, columns), at `time`, when `group` fires (0 at the
     start). A large grid is sampled evenly.
     """
-    groups, times = shown(firing)
+    groups, times = _shown(firing)
     x = _activity(firing, times, max(firing.watched.shape))
     return {"x": x, "time": times, "group": np.r_[0, groups]}
 
@@ -53,7 +55,7 @@ def phase_sheet(firing: Firing, texture: np.ndarray | None = None) -> Image.Imag
     Group g is region g. With each region's class in `texture`, the group takes that class's
     colour, as in the overlay.
     """
-    groups, times = shown(firing)
+    groups, times = _shown(firing)
     columns = 3 if times.size in (1, 2, 3, 5, 6) else 4
     pitch = (_WIDTH - 2 * _MARGIN + _GAP) // columns
     size = fit(firing.watched.shape, pitch - _GAP)
@@ -70,17 +72,16 @@ def phase_sheet(firing: Firing, texture: np.ndarray | None = None) -> Image.Imag
         sheet.paste(_panel(x, max(index - 1, 0), size), (left, upper))
         below = upper + size[1] + 3
         _write(sheet, (left, below), names[index], _INK)
-        _write(sheet, (left, below + _LINE), f"{classes[index]}t={times[index]:.0f}", _FAINT)
+        time = f"t={times[index]:.0f}" if times[index] < _LATEST_NAMED else ""
+        _write(sheet, (left, below + _LINE), f"{classes[index]}{time}".rstrip(", "), _FAINT)
     _draw_traces(sheet, firing, groups, traces_top)
     sheet.putpalette(_palette(groups if texture is None else texture[groups]))
     return sheet
 
 
-def shown(firing: Firing, also: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """The largest groups and `also` in their order of firing; and time 0, then their moments."""
+def _shown(firing: Firing) -> tuple[np.ndarray, np.ndarray]:
+    """The largest groups in their order of firing; and time 0, then their moments."""
     sizes = np.bincount(firing.watched.ravel())
-    if also:
-        sizes[also] = firing.watched.size
     seen = np.flatnonzero(sizes[1:]) + 1
     groups = seen[np.argsort(-sizes[seen], kind="stable")[:MOST_GROUPS]]
     groups = groups[np.argsort(firing.moments[groups - 1])]

@@ -4,6 +4,8 @@ The top holds two squares, the image and its overlay. Rows of class patches foll
 style sheet knows these proportions, but not the size.
 """
 
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 
@@ -57,6 +59,13 @@ def draw_thumbnails(preview: Preview, source: Source, measured: Measurements) ->
         patch = preview.display.picture(*visible(*source.read((rows, columns))))
         sheet.paste(_resized(patch, (unit, unit)), (column * unit, row * unit))
     return encoding.jpeg(sheet)
+
+
+def overlay_thumbnail(sheet: Path, side: int) -> Image.Image:
+    """The overlay's square from a saved sheet."""
+    with Image.open(sheet, formats=["JPEG"]) as picture:
+        panel = picture.width // 2
+        return picture.resize((side, side), box=(panel, 0, 2 * panel, panel)).convert("RGB")
 
 
 def _resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:

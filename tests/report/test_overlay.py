@@ -6,8 +6,6 @@ from PIL import Image
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.measure import label
 
-from gabor_legion import segment
-from gabor_legion.report.overlay import overlay
 from gabor_legion.report.palette import colours
 from tests.label_maps import blobs, preview_of
 
@@ -88,12 +86,3 @@ def test_the_tints_of_sixty_four_classes_can_be_told_apart():
     tints = rgb2lab((colours(64)[1:] + 128.0) / 2 / 255)
     first, second = np.triu_indices(64, 1)
     assert deltaE_ciede2000(tints[first], tints[second]).min() > 7
-
-
-def test_a_result_gives_its_overlay_as_an_array():
-    pixels = np.random.default_rng(0).integers(0, 256, (40, 48), np.uint8)
-    mask = np.ones(pixels.shape, bool)
-    mask[:4] = False
-    picture = overlay(pixels, segment(pixels, mask=mask), mask)
-    assert (picture.shape, picture.dtype) == ((40, 48, 3), np.uint8)
-    np.testing.assert_array_equal(picture.any(axis=2), mask)
