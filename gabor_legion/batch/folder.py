@@ -3,8 +3,8 @@
 import errno
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, Self, TextIO
 
@@ -93,12 +93,11 @@ class OutputFolder:
         (self.drafts / name).write_bytes(data)
         self._stage_draft(contents, name)
 
-    def stage_text(
-        self, contents: Contents, name: str, write: Callable[[TextIO, Record, Contents], None]
-    ) -> None:
-        """The same for a file that is written from those contents."""
+    @contextmanager
+    def stage_text(self, contents: Contents, name: str) -> Iterator[TextIO]:
+        """The same, as a stream."""
         with (self.drafts / name).open("w", encoding="utf-8", newline="") as stream:
-            write(stream, self.record, contents)
+            yield stream
         self._stage_draft(contents, name)
 
     def switch(self, contents: Contents) -> None:
@@ -125,18 +124,18 @@ class OutputFolder:
         contents.summaries[name] = checksum(self.drafts / name)
         if not matches(self.path / name, contents.summaries[name]):
             _move(str(self.drafts / name), str(self.record.waiting_room / name))
-            contents.arriving.append(name)
+            contents.arriving.add(name)
 
     def _finish_switch(self) -> None:
         contents, room = self.record.contents, self.record.waiting_room
         for name, crc in contents.leaving.items():
             if _is_inside(name) and matches(self.path / name, crc):  # Edited files are the user's.
                 (self.path / name).unlink()
-        for name in contents.arriving:
+        for name in sorted(contents.arriving):
             if _is_inside(name) and (room / name).exists():
                 _move(str(room / name), str(self.path / name))
         if contents.arriving or contents.leaving:
-            contents.arriving, contents.leaving = [], {}
+            contents.arriving, contents.leaving = set(), {}
             self.record.save(self.drafts)
         if not contents.waiting:
             shutil.rmtree(room, ignore_errors=True)

@@ -4,13 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gabor_legion.arrays.sources import ArraySource, Map, Source
 from gabor_legion.batch.digests import checksum_of
-from gabor_legion.batch.record import Contents, Findings, Record
+from gabor_legion.batch.record import Findings
 from gabor_legion.config import Config
 from gabor_legion.io.page import Page
+
+if TYPE_CHECKING:
+    from gabor_legion.batch.results import Run
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,10 @@ class Task:
 
     def path(self, kind: str, suffix: str | None = None) -> Path:
         """Where to write an output."""
-        return Path(f"{self.draft}.{kind}{suffix or self.wanted[kind].suffixes[0]}")
+        return Path(self.file_name(kind, suffix or self.wanted[kind].suffixes[0]))
+
+    def file_name(self, kind: str, suffix: str) -> str:
+        return f"{self.draft}.{kind}{suffix}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +99,7 @@ class Summary:
     """A file for the folder as a whole, made from some outputs of all its results."""
 
     needs: Mapping[str, Output]
-    write: Callable[[TextIO, Record, Contents], None]
+    write: Callable[[TextIO, "Run"], None]
     wanted: bool
     """One that is not asked for is still kept up to date if the folder has it."""
 

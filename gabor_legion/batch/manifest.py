@@ -231,7 +231,7 @@ class Manifest:
         """The folder's contents once the waiting results have taken their places."""
         contents = self._copy()
         arrived, contents.waiting = contents.waiting, {}
-        contents.arriving = [path for entry in arrived.values() for path in entry.files]
+        contents.arriving = {path for entry in arrived.values() for path in entry.files}
         names = {item.name for item in items}
         entries = contents.inputs | arrived
         sound = {str(item.page.path) for item in items} - {
@@ -263,7 +263,7 @@ class Manifest:
     def _copy(self) -> Contents:
         now = self.contents
         sections = "settings", "requests", "summaries", "inputs", "waiting"
-        return replace(now, arriving=[], **{name: dict(getattr(now, name)) for name in sections})
+        return replace(now, arriving=set(), **{name: dict(getattr(now, name)) for name in sections})
 
     def _make_latest(self, contents: Contents) -> None:
         numbering = self.numbering

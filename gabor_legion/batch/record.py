@@ -91,7 +91,7 @@ class Contents(msgspec.Struct):
     inputs: dict[str, Entry] = {}
     waiting: dict[str, Entry] = {}
     """Finished results that will take the place of earlier ones when their run ends."""
-    arriving: list[str] = []
+    arriving: set[str] = set()
     """Files that count as outputs already, but may not have been moved into place yet."""
     leaving: dict[str, str] = {}
     """Files that count as outputs no longer, but may not have been deleted yet."""

@@ -41,11 +41,11 @@ class Run:
 
     def __init__(self, record: Record, contents: Contents) -> None:
         self.path, self._contents = record.path.parent, contents
-        self._waiting_room, self._arriving = record.waiting_room, set(contents.arriving)
+        self._waiting_room = record.waiting_room
         self.numbering = contents.numbering
         """Changes whenever the model does. It is empty if each image has its own classes."""
         self.class_names = [*contents.classes, "unknown"] if contents.classes else None
-        self.settings = contents.settings[contents.latest]
+        self.settings = contents.settings.get(contents.latest, {})
         """The config and options of the latest run, as the record has them."""
 
     @cached_property
@@ -109,12 +109,16 @@ class Run:
 
     def locate(self, name: str) -> str:
         """Where an output is, given its path below the folder: it may still be on its way."""
-        if name in self._arriving and exists(waiting := f"{self._waiting_room}/{name}"):
+        if name in self._contents.arriving and exists(waiting := f"{self._waiting_room}/{name}"):
             return waiting
         return f"{self.path}/{name}"
 
     def has(self, name: str) -> bool:
         return exists(self.locate(name))
+
+    def has_summary(self, name: str) -> bool:
+        """Whether a file for the whole folder, such as images.csv, is among the outputs."""
+        return name in self._contents.summaries and self.has(name)
 
     def _request(self, key: str, config: Config) -> Request:
         return Request.from_record(self._contents.requests[key], config, self.path)

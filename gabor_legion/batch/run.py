@@ -20,6 +20,7 @@ from gabor_legion.batch.names import listed
 from gabor_legion.batch.progress import Progress, counted, progress_bar
 from gabor_legion.batch.record import MODEL_FILE, Contents, Findings, prefixed
 from gabor_legion.batch.resources import Resources
+from gabor_legion.batch.results import Run
 from gabor_legion.batch.runner import Runner, Work, failure_of
 from gabor_legion.batch.search import absolute
 from gabor_legion.batch.worker import Outcome, write_drafts
@@ -182,8 +183,11 @@ class Batch:
         if removed := [name for name in self.manifest.results if name not in contents.inputs]:
             log.warning("The earlier results of %s are removed.", listed(removed))
         self._stage_settings(contents)
+        self.run = Run(self.folder.record, contents)
+        """The folder as this run leaves it."""
         for name, summary in self._summaries.items():
-            self.folder.stage_text(contents, name, summary.write)
+            with self.folder.stage_text(contents, name) as stream:
+                summary.write(stream, self.run)
         self.folder.switch(contents)
 
     def _stage_settings(self, contents: Contents) -> None:

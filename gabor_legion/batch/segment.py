@@ -50,7 +50,7 @@ def segment_folder(
     ) as batch:
         numbering = classes.numbering(batch)
         batch.process(partial(segment_image, request.config, numbering.model), numbering)
-    _log_findings(Run(batch.folder.record, batch.manifest.contents), out)
+    _log_findings(batch.run, out)
     return batch.failures
 
 
@@ -106,5 +106,5 @@ def _log_findings(run: Run, out: Path) -> None:
         log.info("Split by %s.", by)
     for sentence in degenerate.warnings(run):
         log.warning("%s", sentence)
-    if run.results and run.has(summaries.REPORT):
+    if run.results and run.has_summary(summaries.REPORT):
         log.info("Open %s to see the results.", out / summaries.REPORT)

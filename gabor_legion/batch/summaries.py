@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gabor_legion.batch import degenerate
 from gabor_legion.batch.folder import OutputFolder
-from gabor_legion.batch.record import MODEL_FILE, Contents, Record
+from gabor_legion.batch.record import MODEL_FILE
 from gabor_legion.batch.results import Run
 from gabor_legion.batch.search import absolute
 from gabor_legion.config import dump_config
@@ -24,23 +24,23 @@ def rewrite_report(out: Path) -> None:
     with OutputFolder(absolute(out), "segment") as folder:
         if folder.is_ours(REPORT):
             now = folder.record.contents
-            contents = replace(now, summaries=dict(now.summaries), arriving=[])
-            folder.stage_text(contents, REPORT, report)
+            contents = replace(now, summaries=dict(now.summaries), arriving=set())
+            with folder.stage_text(contents, REPORT) as stream:
+                report(stream, Run(folder.record, contents))
             folder.switch(contents)
 
 
-def regions_table(stream: TextIO, record: Record, contents: Contents) -> None:
-    _table(write_regions, stream, Run(record, contents))
+def regions_table(stream: TextIO, run: Run) -> None:
+    _table(write_regions, stream, run)
 
 
-def images_table(stream: TextIO, record: Record, contents: Contents) -> None:
-    _table(write_images, stream, Run(record, contents))
+def images_table(stream: TextIO, run: Run) -> None:
+    _table(write_images, stream, run)
 
 
-def report(stream: TextIO, record: Record, contents: Contents) -> None:
+def report(stream: TextIO, run: Run) -> None:
     from gabor_legion.report.html import Entry, write_report  # Jinja is slow to import.
 
-    run = Run(record, contents)
     entries = (
         Entry(
             result.measurements(regions=False),
@@ -59,7 +59,7 @@ def report(stream: TextIO, record: Record, contents: Contents) -> None:
         facts={heading: fact for heading, fact in facts.items() if fact},
         settings=dump_config(run.config),
         class_names=run.class_names,
-        tables=[*(at for at in tables if at in contents.summaries and run.has(at)), "run.json"],
+        tables=[*(at for at in tables if run.has_summary(at)), "run.json"],
         warnings=degenerate.warnings(run),
         check=_checked_points(run),
     )

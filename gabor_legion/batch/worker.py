@@ -67,8 +67,8 @@ def write_drafts(work: Callable[[Task], Findings | None], task: Task) -> Drafts:
     findings, paths = work(task), {}
     for kind, output in task.wanted.items():
         for suffix, target in zip(output.suffixes, output.paths(task.name), strict=True):
-            if (draft := task.path(kind, suffix)).exists():
-                paths[target] = str(draft)
+            if os.path.lexists(draft := task.file_name(kind, suffix)):
+                paths[target] = draft
     return Drafts(paths, {target: checksum(draft) for target, draft in paths.items()}, findings)
 
 
