@@ -222,7 +222,7 @@ class Batch:
     def _outcomes(
         self, work: Work, tasks: list[Task], stage: str
     ) -> Iterator[tuple[Task, Outcome]]:
-        ended = self._runner.each(work, tasks)
+        ended = self._runner.each(work, tasks, alone=len(self.items) == 1)
         if self._progress:
             return counted(ended, len(tasks), stage, self._progress)
         return progress_bar(ended, len(tasks), stage, "image")

@@ -59,8 +59,14 @@ class Runner:
 
             self._executor = Cluster(self._resources.scheduler, inputs, out)
 
-    def each(self, work: Work, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
-        """Every task with its outcome, in the order in which they end."""
+    def each(
+        self, work: Work, tasks: Sequence[Task], *, alone: bool = False
+    ) -> Iterator[tuple[Task, Outcome]]:
+        """Every task with its outcome, in the order in which they end.
+
+        A small picture that is `alone` in its batch is done in this process. A crash can then harm
+        no other, and starting a worker would add up to a tenth to the time.
+        """
         fits, small, large = [], [], []
         for task in tasks:
             try:
@@ -74,6 +80,9 @@ class Runner:
             else:
                 large.append(replace(task, tile_size=fit.tile_size, threads=self._resources.cores))
         if not fits:
+            return
+        if alone and small and not self._executor and _pixels(small[0]) <= _THREADED_PIXELS:
+            yield small[0], attempt(work, small[0])
             return
         self._start_workers(self._resources.workers(fits))
         lost: list[Task] = []
@@ -109,8 +118,8 @@ class Runner:
         spare = 1 if self._resources.scheduler else self._resources.cores // slots
         chunks: list[list[Task]] = []
         room = 0
-        for task in sorted(tasks, key=lambda task: -math.prod(task.page.shape)):
-            pixels = math.prod(task.page.shape)
+        for task in sorted(tasks, key=_pixels, reverse=True):
+            pixels = _pixels(task)
             if pixels > room or len(chunks[-1]) >= most:
                 chunks.append([])
                 room = _CHUNK_PIXELS
@@ -227,6 +236,10 @@ def map_pages(
         for task, outcome in progress_bar(ended, len(items), "", "image"):
             error = outcome.error
             yield task.item, failure_of(task.item, error) if error else outcome.value
+
+
+def _pixels(task: Task) -> int:
+    return math.prod(task.page.shape)
 
 
 def _on_page(function: Callable[[Page], Value], task: Task) -> Value:

@@ -69,7 +69,7 @@ def read_model(path):
 
 @pytest.fixture(autouse=True)
 def quick_batch(monkeypatch):
-    def in_this_process(self, work, tasks):
+    def in_this_process(self, work, tasks, alone):
         return ((task, attempt(work, task)) for task in tasks)
 
     monkeypatch.setattr(runner.Runner, "each", in_this_process)
