@@ -1,13 +1,13 @@
 import os
 import random
 import unicodedata
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
 import tifffile
 
-from gabor_legion.batch.names import assign_names, page_names
+from gabor_legion.batch.names import assign_names, below_common_folder, page_names
 from tests.commands import draw, names, record, segment
 
 
@@ -35,6 +35,19 @@ def test_names_start_below_the_common_folder_of_files_and_folders():
     draw("in/x/a.png", "in/y/deep/b.png", "in/y/deep/c.png")
     segment("in/x/a.png in/y in/y/deep/c.png -o out --save labels")
     assert names() == ["x/a.tif", "y/deep/b.tif", "y/deep/c.tif"]
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("c:/DATA/y/a.png", ["x/a.png", "y/a.png"]),
+        ("D:/data/x/a.png", ["C/data/x/a.png", "D/data/x/a.png"]),
+        ("//lab/scans/a.png", ["C/data/x/a.png", "lab/scans/a.png"]),
+    ],
+)
+def test_inputs_may_lie_on_two_drives_of_windows(other, expected):
+    files = [PureWindowsPath("C:/data/x/a.png"), PureWindowsPath(other)]
+    assert below_common_folder(files, [file.parent for file in files]) == expected
 
 
 def test_a_page_does_not_take_the_name_of_a_file():

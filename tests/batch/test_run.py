@@ -11,7 +11,9 @@ import tifffile
 from PIL import Image
 
 from gabor_legion.batch import segment as segmenting
+from gabor_legion.batch.runner import Runner
 from gabor_legion.batch.segment import segment_image
+from gabor_legion.batch.worker import attempt
 from tests.commands import contents, draw, names, record, segment, started, wait_for
 
 COUNT = 16
@@ -93,6 +95,23 @@ def test_a_worker_that_is_killed_from_outside_costs_nothing(unbroken, arrange):
     assert contents("out") == expected
 
 
+def test_a_finished_task_that_is_run_again_does_not_spoil_its_result(unbroken, monkeypatch):
+    """Dask does so when the worker that holds the result dies, even if it was fetched."""
+
+    def half_written(config, model, task):
+        task.path("labels").write_bytes(b"II*")
+
+    def twice(self, work, tasks, alone):
+        for task in tasks:
+            outcome = attempt(work, task)
+            attempt(partial(work.func, partial(half_written, *work.args[0].args)), task)
+            yield task, outcome
+
+    monkeypatch.setattr(Runner, "each", twice)
+    segment(f"{unbroken[0]}/00.png -o out --save labels")
+    assert Path("out/labels/00.tif").read_bytes() == unbroken[1]["labels/00.tif"]
+
+
 def finishes_the_rest(inputs, expected):
     there = {name: data for name, data in contents("out").items() if not name.startswith(".")}
     assert there.items() < expected.items()
@@ -103,7 +122,7 @@ def finishes_the_rest(inputs, expected):
 
 
 def test_ctrl_c_stops_quietly(unbroken):
-    with started(f"{unbroken[0]} -o out -j 1", start_new_session=True) as run:
+    with started(f"{unbroken[0]} -o out -j 1 -q", start_new_session=True) as run:
         wait_for(Path("out/previews/01.jpg").exists)
         os.killpg(run.pid, signal.SIGINT)
         assert run.communicate()[1].strip() == "Interrupted. The same command finishes the rest."
