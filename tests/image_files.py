@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import imagecodecs
+import mrcfile
 import numpy as np
 import tifffile
 from PIL import Image
@@ -66,6 +67,9 @@ def exact_forms():
         "rgb16.png": (_bytes(imagecodecs.png_encode(rgb16)), rgb16),
         "png-by-content.jpg": (_pillow(grey, format="png"), grey),
         "grey.gif": (_pillow(grey), np.dstack([grey] * 3)),
+        "deep.jp2": (_bytes(imagecodecs.jpeg2k_encode(deep(), reversible=True)), deep()),
+        "bands.j2k": (_bytes(imagecodecs.jpeg2k_encode(bands, 0, codecformat="j2k")), bands),
+        "signed.mrc": (lambda path: mrcfile.write(path, signed), signed),
         "rgb.bmp": (_pillow(rgb), rgb),
         "lossless.webp": (_pillow(rgb, lossless=True), rgb),
         "deep.ppm": (_bytes(b"P6\n# note\n256 192\n4095\n" + rgb16.astype(">u2").tobytes()), rgb16),

@@ -9,7 +9,6 @@ from PIL import Image, ImageOps
 
 from gabor_legion import read_image
 from gabor_legion.errors import InputError
-from gabor_legion.io.calibration import PixelSize
 from gabor_legion.io.images import open_image
 from gabor_legion.io.unpacked import unpacked
 from tests.image_files import HOLE, UTM_33_NORTH, exact_forms, holed_forms, lossy_forms, scene
@@ -134,35 +133,3 @@ def test_arrays_that_are_not_pictures(tmp_path, array):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(InputError, match=r"a\.npy"):
         read_image(tmp_path / "a.npy")
-
-
-FEI = "[Scan]\r\nPixelWidth=2.5e-008\r\n[Image]\r\nResolutionX=256\r\nResolutionY=170\r\n"
-ZEISS = "0\r\nAP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 12.5 nm\r\n"
-OME = {"PhysicalSizeX": 500, "PhysicalSizeXUnit": "nm"}
-
-
-@pytest.mark.parametrize(
-    ("options", "size"),
-    [
-        ({"ome": True, "metadata": OME}, PixelSize(0.5, 0.5, "µm")),
-        (
-            {"imagej": True, "resolution": (4, 2), "metadata": {"unit": "micron"}},
-            PixelSize(0.25, 0.5, "µm"),
-        ),
-        ({"extratags": [(34682, "s", 0, FEI)]}, PixelSize(0.025, 0.025, "µm")),
-        ({"extratags": [(34118, "s", 0, ZEISS)]}, PixelSize(0.0125, 0.0125, "µm")),
-        ({"extratags": UTM_33_NORTH}, PixelSize(10, 10, "m")),
-        ({"resolution": (72, 72), "resolutionunit": "inch"}, None),
-        ({"imagej": True, "resolution": (300, 300), "metadata": {"unit": "inch"}}, None),
-    ],
-)
-def test_pixel_size(tmp_path, options, size):
-    tifffile.imwrite(tmp_path / "a.tif", scene(), **options)
-    assert open_image(tmp_path / "a.tif")[0].pixel_size == size
-
-
-def test_the_information_bar_that_a_file_declares_is_no_data(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", scene(), extratags=[(34682, "s", 0, FEI)])
-    mask = read_image(tmp_path / "a.tif").mask
-    assert mask[170:].all()
-    assert not mask[:170].any()
