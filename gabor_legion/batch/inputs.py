@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from gabor_legion.batch.job import Failure, Item
 from gabor_legion.batch.names import assign_names, page_names, plain_names, without_suffix
 from gabor_legion.batch.search import absolute, find_files
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.calibration import PixelSize
-from gabor_legion.io.collar import with_collar
+from gabor_legion.io.collar import NoData, with_nodata
 from gabor_legion.io.images import FORMATS, open_image
 from gabor_legion.io.page import Page
 from gabor_legion.io.summary import describe
@@ -33,7 +33,7 @@ class Selection:
     crop: Mapping[str, int] | None = None
     """Pixels to trim, by side."""
     pixel_size: PixelSize | None = None
-    nodata: float | Literal["none"] | None = None
+    nodata: NoData = None
     """A value that means no data. Either that or "none" ends the search for a map's collar."""
     axes: str | None = None
     """A letter for each axis of a file's array, such as ZYX, in place of the file's own."""
@@ -87,7 +87,8 @@ def find_pages(
     for file in files:
         try:
             opened = [
-                _with_nodata(page, selection) for page in open_image(file, axes=selection.axes)
+                with_nodata(page, selection.nodata)
+                for page in open_image(file, axes=selection.axes)
             ]
             if masks:
                 opened = masks.applied(opened, plain[file], selection.invert_mask)
@@ -108,12 +109,6 @@ def find_pages(
         log.error("Failed: %s", cause)
     failures = [Failure(names[file], file, cause) for file, cause in causes.items()]
     return sorted(items, key=lambda item: item.name), failures
-
-
-def _with_nodata(page: Page, selection: Selection) -> Page:
-    if selection.nodata is None:
-        return with_collar(page)
-    return page if selection.nodata == "none" else page.without(selection.nodata)
 
 
 def _as_asked(page: Page, selection: Selection) -> Page:

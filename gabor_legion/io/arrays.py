@@ -123,7 +123,7 @@ def chosen_axes(path: Path, own: str, shape: tuple[int, ...], asked: str | None)
     """The user's letters for the axes in place of the file's. A plain picture needs none."""
     if asked is None or own == "YX":
         return own
-    if len(asked) != len(own):
+    if len(asked) != len(own) or not set("YX") <= set(asked):
         raise misfit(path, own, shape, asked)
     return asked
 

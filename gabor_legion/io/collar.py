@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from gabor_legion.arrays.sources import Window
 from gabor_legion.io.page import Page, in_all_bands, patches
+
+NoData = float | Literal["none"] | None
 
 _PATCH = 64
 _LEAST_PIXELS = 16
@@ -14,7 +17,14 @@ _LEAST_PIXELS = 16
 _BAND_BYTES = 2**24
 
 
-def with_collar(page: Page) -> Page:
+def with_nodata(page: Page, nodata: NoData) -> Page:
+    """The page without the value that the user names, or by default without a map's collar."""
+    if nodata is None:
+        return _without_collar(page)
+    return page if nodata == "none" else page.without(nodata)
+
+
+def _without_collar(page: Page) -> Page:
     """The page without the exactly constant areas that reach its edge, if it is a map.
 
     A map that says where it has no data is taken at its word.

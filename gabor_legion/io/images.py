@@ -9,7 +9,7 @@ import numpy as np
 from gabor_legion.errors import InputError
 from gabor_legion.io import jpeg2000, maps, pictures
 from gabor_legion.io.arrays import open_mrc, open_npy, open_pnm
-from gabor_legion.io.collar import with_collar
+from gabor_legion.io.collar import NoData, with_nodata
 from gabor_legion.io.page import Page, check_decodable, damaged
 from gabor_legion.io.tiff import external_mask, open_tiff
 
@@ -37,16 +37,19 @@ _SIGNATURES = {
 }
 
 
-def read_image(path: str | os.PathLike[str], page: int = 0) -> np.ndarray:
+def read_image(
+    path: str | os.PathLike[str], page: int = 0, *, axes: str | None = None, nodata: NoData = None
+) -> np.ndarray:
     """The true values of an image, upright, shaped (rows, columns) or (rows, columns, bands).
 
     `page` counts a stack's pages from 0. Transparency is not a band: if some pixels are
     transparent or have no data, the result is a `numpy.ma.MaskedArray` that masks them.
+    `axes` and `nodata` are the commands' --axes and --nodata.
     """
-    pages = open_image(path)
+    pages = open_image(path, axes=axes)
     if not -len(pages) <= page < len(pages):
         raise InputError(f"{path}: there is no page {page}; the pages are 0 to {len(pages) - 1}.")
-    pixels, valid = with_collar(pages[page]).read()
+    pixels, valid = with_nodata(pages[page], nodata).read()
     if valid is None:
         return pixels
     missing = ~valid if pixels.ndim == 2 else np.repeat(~valid[..., None], pixels.shape[2], axis=2)
@@ -87,7 +90,7 @@ def _open(path: Path, axes: str | None, raw: bool) -> list[Page]:
         case "MRC":
             return open_mrc(path, axes)
         case "PNM":
-            pages = open_pnm(path)
+            return open_pnm(path)
         case "JPEG 2000":
             pages = [jpeg2000.open_jpeg2000(path)]
         case "PNG":
@@ -95,7 +98,9 @@ def _open(path: Path, axes: str | None, raw: bool) -> list[Page]:
         case _:
             pages = pictures.open_picture(path, raw)
     is_map = maps.side_files(path) or (kind == "JPEG 2000" and jpeg2000.is_map(path))
-    return maps.placed(pages, kind, external_mask(path)) if is_map and not raw else pages
+    if is_map and kind in maps.DRIVERS and not raw:
+        return maps.placed(pages, kind, external_mask(path))
+    return pages
 
 
 def image_format(path: Path) -> str | None:

@@ -26,7 +26,12 @@ from gabor_legion.io.page import Page, Raster, in_all_bands, intersect
 TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 """The TIFF tags that place an image: GeoTIFF's, and a satellite's camera model."""
 
-_DRIVERS = {"TIFF": "GTiff", "JPEG 2000": "JP2OpenJPEG", "WebP": "WEBP"}
+DRIVERS = {"TIFF": "GTiff", "JPEG 2000": "JP2OpenJPEG", "WebP": "WEBP"} | {
+    kind: kind for kind in ("PNG", "JPEG", "GIF", "BMP")
+}
+"""GDAL's driver for each format that can be a map."""
+
+_CACHE_BYTES = 2**26
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +68,7 @@ def placed(pages: list[Page], kind: str, mask: Page | None) -> list[Page]:
     """The pages of one file, with what GDAL finds in it and beside it. `mask` is its .msk file."""
     path = pages[0].path
     sides = side_files(path)
-    with _opened(path, _DRIVERS.get(kind, kind), GDAL_DISABLE_READDIR_ON_OPEN="TRUE") as dataset:
+    with _opened(path, DRIVERS[kind], GDAL_DISABLE_READDIR_ON_OPEN="TRUE") as dataset:
         place, nodata, shape = _georeference(dataset, sides), dataset.nodata, dataset.shape
     if mask and mask.shape != shape:
         raise InputError(f"{path}: its mask {mask.path.name} is of another size.")
@@ -121,7 +126,7 @@ def _opened(path: Path, driver: str, **settings: str) -> Iterator[Any]:
     import rasterio
 
     with (
-        rasterio.Env(**settings),
+        rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, **settings),
         warnings.catch_warnings(action="ignore"),
         rasterio.open(path.absolute(), driver=driver) as dataset,
     ):
@@ -135,7 +140,7 @@ def _georeference(dataset: Any, sides: tuple[Path, ...]) -> Georeference | None:
     crs = dataset.crs or points_crs
     # ArcGIS names the system of a world file in a .prj, which GDAL does not read for pictures.
     for file in sides:
-        if not crs and file.suffix.lower() == ".prj":
+        if not crs and not dataset.transform.is_identity and file.suffix.lower() == ".prj":
             crs = CRS.from_wkt(file.read_text("latin-1"))
     wkt = crs.to_wkt(version="WKT2_2019") if crs else None
     if not dataset.transform.is_identity and not dataset.transform.is_degenerate:

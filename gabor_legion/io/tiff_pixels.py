@@ -44,8 +44,8 @@ class TiffRaster:
     """The one sample to read, if the samples are really the pages of a stack."""
     is_raw: bool = False
     """Whether to give the samples as they are stored."""
-    is_map: bool = False
-    """Whether GDAL decodes it, since some of the ways in which GDAL stores maps are its own."""
+    by_gdal: bool = False
+    """Whether GDAL decodes it, and not tifffile."""
 
     @classmethod
     def of(cls, header: TiffPage, planes: tuple[Plane, ...]) -> "TiffRaster":
@@ -63,7 +63,7 @@ class TiffRaster:
                 header = _header(tiff, plane)
                 values = (
                     read_bands(path, window)
-                    if self.is_map
+                    if self.by_gdal
                     else _stored(path, header, plane, window)
                 )
                 if self.sample is not None:

@@ -54,7 +54,17 @@ def test_each_kind_of_input_is_described_once(tmp_path, caplog):
 
 
 def test_a_selection_gives_the_arguments_that_repeat_it(tmp_path):
-    given = "--invert-mask --crop 8,top=2 --pixel-size 1x2um --nodata -9999 --axes zyx".split()
+    given = [
+        "--invert-mask",
+        "--crop",
+        "8,top=2",
+        "--pixel-size",
+        "1x2um",
+        "--nodata",
+        "-9999",
+        "--axes",
+        "zyx",
+    ]
     first = parsed(str(tmp_path), "--mask", str(tmp_path), *given).return_value
     assert (first.nodata, first.axes) == (-9999, "ZYX")
     assert parsed(str(tmp_path), *first.arguments()).return_value == first

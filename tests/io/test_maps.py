@@ -1,9 +1,8 @@
 import pickle
+import socket
 import subprocess
 import sys
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,7 @@ from gabor_legion import read_image
 from gabor_legion.arrays.windows import windows
 from gabor_legion.errors import InputError
 from gabor_legion.io.calibration import PixelSize
-from gabor_legion.io.collar import with_collar
+from gabor_legion.io.collar import with_nodata
 from gabor_legion.io.images import open_image
 from gabor_legion.io.unpacked import unpacked
 from gabor_legion.io.writing import LabelWriter
@@ -29,6 +28,7 @@ from tests.image_files import COLS, HOLE, ROWS, UTM_33_NORTH, colour, scene
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
 UTM = (10, 0, 500_000, 0, -10, 4_650_000)
+NO_PLACE = {"crs": None, "transform": None}
 CORNERS = [(0, 0), (0, 256), (192, 0), (192, 256)]
 CONTROL = [GroundControlPoint(r, c, 500_000 + 10 * c, 4_650_000 - 10 * r) for r, c in CORNERS]
 
@@ -145,6 +145,7 @@ def test_a_camera_model_places_pixels(tmp_path):
     [
         ("a.tif", np.where(HOLE, np.nan, scene()).astype("f4"), {"compress": "lerc"}),
         ("a.tif", np.where(HOLE, 0, scene()), {"nodata": 0, "profile": "baseline"}),
+        ("a.tif", np.where(HOLE, np.nan, scene()), {"compress": "lerc", **NO_PLACE}),
         ("a.tif", scene(), {"mask": ~HOLE}),
         ("a.png", scene(), {"mask": ~HOLE}),
     ],
@@ -197,7 +198,9 @@ def test_a_collar_is_what_is_constant_and_connected_to_the_edge(tmp_path, seed, 
     parts = ndimage.label(blank)[0]
     on_edge = np.setdiff1d(np.concatenate([*parts[[0, -1]], *parts.T[[0, -1]]]), [0])
     collar = np.isin(parts, on_edge[np.bincount(parts.ravel())[on_edge] >= 16])
-    page = with_collar(save(tmp_path / "a.tif", np.where(blank[..., None], fill, colour(scene()))))
+    page = with_nodata(
+        save(tmp_path / "a.tif", np.where(blank[..., None], fill, colour(scene()))), None
+    )
     page = pickle.loads(pickle.dumps(unpacked(page, tmp_path / "scratch", 64)))
     for window in windows(page.shape, 100):
         valid = page.read(window)[1]
@@ -214,24 +217,17 @@ def test_flat_areas_are_data_in_pictures_drawings_and_maps_that_name_their_gaps(
 
 
 @pytest.fixture
-def server():
-    """A local address, and the requests that it has had."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def parse_request(self):
-            requests.append(self.raw_requestline)
-            return False
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as local:
-        threading.Thread(target=local.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{local.server_port}/a.tif", requests
-        local.shutdown()
+def listener(monkeypatch):
+    """A local port that takes connections and never answers."""
+    monkeypatch.setenv("GDAL_HTTP_TIMEOUT", "1")
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        port.setblocking(False)
+        yield port
 
 
 @pytest.mark.parametrize("way", [".msk", ".ovr", ".aux.xml", "tag", "system"])
-def test_no_file_leads_gdal_elsewhere(tmp_path, server, way):
-    address, requests = server
+def test_no_file_leads_gdal_elsewhere(tmp_path, listener, way):
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}/a.tif"
     tags = list(UTM_33_NORTH)
     if way == "tag":
         item = f'<Item name="OVERVIEW_FILE" domain="OVERVIEWS">{address}</Item>'
@@ -247,7 +243,8 @@ def test_no_file_leads_gdal_elsewhere(tmp_path, server, way):
     tifffile.imwrite(tmp_path / "a.tif", scene(), extratags=tags)
     with suppress(InputError):
         np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), scene())
-    assert requests == []
+    with pytest.raises(BlockingIOError):
+        listener.accept()
 
 
 def test_a_plain_picture_imports_no_map_library(tmp_path):

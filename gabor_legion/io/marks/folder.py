@@ -1,6 +1,7 @@
 """A folder of marks, paired with the images of a run and numbered as one set of classes."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from gabor_legion.io.marks.numbering import Numbering, number_in
 from gabor_legion.io.marks.paintings import Painting, value_of
 from gabor_legion.io.marks.pairing import Pairing
 from gabor_legion.io.marks.shapes import Drawing, Shape
-from gabor_legion.io.page import Page
+from gabor_legion.io.page import Page, count_of
 from gabor_legion.io.writing import write_numbers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ def read_marks(
         raise UsageError(
             f"{folder} marks only one class, {names[min(reader.marked) - 1]!r}. Mark a second one,"
             f" such as the background. If 0 is a class, give it a name in {LEGEND}."
+        )
+    if complete:
+        classes = (names[number - 1] for number in sorted(reader.marked))
+        log.info(
+            "Read marks for %s: %s.", count_of(len(reader.sources), "image"), ", ".join(classes)
         )
     digest = hashlib.sha256(ascii(names).encode())
     for name, source in sorted(reader.sources.items()):
