@@ -44,13 +44,13 @@ class Selection:
 
     def settings(self) -> dict[str, Any]:
         """The choices that change the results, as plain values."""
-        # These came later. They are left out unless given, so that older records keep their key.
-        newer = {"nodata": self.nodata, "axes": self.axes}
-        return {key: value for key, value in newer.items() if value is not None} | {
+        return {
             "mask": self.mask and absolute(self.mask).name,
             "invert_mask": self.invert_mask or None,
             "crop": self.crop,
             "pixel_size": self.pixel_size and list(astuple(self.pixel_size)),
+            "nodata": self.nodata,
+            "axes": self.axes,
         }
 
     def arguments(self) -> list[str]:

@@ -22,21 +22,18 @@ def write_geojson(
     colours: Callable[[int], np.ndarray],
     class_names: Sequence[str] | None = None,
     place: Georeference | None = None,
-    transform: tuple[float, ...] | None = None,
-    epsg: int | None = None,
 ) -> None:
     """One feature per region and line. `colours(n)` gives the RGB of classes 0 to n."""
-    if transform:
-        place = Georeference(f"EPSG:{epsg}" if epsg else None, transform)
     stream.write('{"type":"FeatureCollection",')
-    # A system without a code cannot be named, so the outlines go in GeoJSON's own, in degrees.
-    crs = None if place is None or place.authority else LONGITUDE_LATITUDE
+    crs = None
     if place and place.authority:
         # RFC 7946 dropped this member, but it is how QGIS learns of a projected system.
         name = "urn:ogc:def:crs:{}::{}".format(*place.authority)
         stream.write(f'"crs":{{"type":"name","properties":{{"name":"{name}"}}}},')
-    elif place and place.crs is None:
-        log.warning("%s names no coordinate system. Give its outlines one in QGIS.", measured.name)
+    elif place and place.is_on_earth:
+        crs = LONGITUDE_LATITUDE  # A system without a code cannot be named, so use GeoJSON's own.
+    elif place:
+        log.warning("%s: give the outlines the image's coordinate system in QGIS.", measured.name)
     stream.write('"features":[')
     palette = colours(max(measured.shares, default=0)).tolist()
     separator = "\n"

@@ -4,6 +4,7 @@ rasterio and pyproj take a while to import, so only the methods that need them d
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Self
@@ -40,6 +41,13 @@ class Georeference:
     @property
     def epsg(self) -> int | None:
         return int(code[1]) if (code := self.authority) and code[0] == "EPSG" else None
+
+    @property
+    def is_on_earth(self) -> bool:
+        """False for a site's own grid, for another planet, and if no system is named."""
+        with suppress(InputError):
+            return self.crs is not None and bool(_transformer(self.crs, LONGITUDE_LATITUDE))
+        return False
 
     def to_map(self, pixels: np.ndarray, crs: str | None = None) -> np.ndarray:
         """The points in the image's own coordinate system, or in `crs`."""

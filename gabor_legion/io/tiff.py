@@ -9,9 +9,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffFileEr
 
 from gabor_legion.errors import InputError
 from gabor_legion.io import maps, tiff_layout, tiff_metadata
-from gabor_legion.io.page import Page, count_of, damaged, is_transparency, patches
+from gabor_legion.io.page import Page, Raster, count_of, damaged, is_transparency, patches
 from gabor_legion.io.tiff_layout import Picture
-from gabor_legion.io.tiff_pixels import TiffCube, TiffRaster
+from gabor_legion.io.tiff_pixels import TiffCube, TiffRaster, uncompressed
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _CONVERTED_BY_GDAL = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB)
@@ -30,6 +30,7 @@ def open_tiff(path: Path, axes: str | None, raw: bool) -> list[Page]:
         is_map = any(tag in series.keyframe.tags for tag in maps.TAGS) or bool(
             maps.side_files(path)
         )
+        extras = tiff_layout.slide_extras(tiff)
         # A stack's pages share one header, which is worth parsing once.
         models: dict[int, tuple[Page, TiffRaster]] = {}
         for picture in {picture.header.offset: picture for picture in pictures}.values():
@@ -44,7 +45,9 @@ def open_tiff(path: Path, axes: str | None, raw: bool) -> list[Page]:
             page = Page.of(path, raster, header.tags.valueof("Orientation"))
             models[header.offset] = _annotated(page, raster, header), raster
         pages = [
-            replace(page, raster=replace(raster, planes=picture.planes, sample=picture.sample))
+            replace(
+                page, raster=_own_raster(path, picture, raster), left_out=extras + page.left_out
+            )
             for picture in pictures
             for page, raster in [models[picture.header.offset]]
         ]
@@ -70,6 +73,19 @@ def _raster(path: Path, picture: Picture, raw: bool) -> TiffRaster:
     if picture.sample is None:
         return raster
     return replace(raster, shape=(*raster.shape[:2], len(picture.planes)))
+
+
+def _own_raster(path: Path, picture: Picture, model: TiffRaster) -> Raster:
+    """Plain uncompressed values are read in place, which saves parsing the file again."""
+    header, planes = picture.header, picture.planes
+    raster = replace(model, planes=planes, sample=picture.sample)
+    is_plain = (
+        header.is_final
+        and header.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        and "GDAL_NODATA" not in header.tags
+        and raster == TiffRaster.of(header, planes[:1])
+    )
+    return uncompressed(path, header, planes[0]) if is_plain else raster
 
 
 def _suits_gdal(header: TiffPage, is_map: bool) -> bool:
@@ -100,11 +116,6 @@ def _alpha(path: Path, header: TiffPage, raster: TiffRaster) -> int | None:
 def _annotated(page: Page, raster: TiffRaster, header: TiffPage) -> Page:
     """The page with its pixel size, its information bar and its description."""
     tiff = header.parent
-    extras = [
-        f"its {series.name.lower().removesuffix(' image')} image"
-        for series in tiff.series
-        if tiff_layout.is_slide_extra(tiff, series)
-    ]
     size = tiff_metadata.pixel_size(tiff, header)
     if size and page.orientation > 4:
         size = replace(size, x=size.y, y=size.x)
@@ -121,5 +132,5 @@ def _annotated(page: Page, raster: TiffRaster, header: TiffPage) -> Page:
         contents = "a palette's colours"
     else:
         contents = count_of(page.bands - (raster.alpha is not None), "band")
-    left_out = (*extras, *filter(gaps.get, gaps))
+    left_out = tuple(filter(gaps.get, gaps))
     return replace(page, pixel_size=size, caption_row=caption, contents=contents, left_out=left_out)

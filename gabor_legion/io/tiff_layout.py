@@ -56,7 +56,13 @@ def is_cube(series: TiffPageSeries, axes: str | None) -> bool:
     return unnamed and series.shape[2] < series.shape[0] and has_bands_last(series.shape)
 
 
-def is_slide_extra(tiff: TiffFile, series: TiffPageSeries) -> bool:
+def slide_extras(tiff: TiffFile) -> tuple[str, ...]:
+    """The photographs that are passed over, in words for the user."""
+    names = (series.name.lower() for series in tiff.series if _is_slide_extra(tiff, series))
+    return tuple(f"its {name.removesuffix(' image')} image" for name in names)
+
+
+def _is_slide_extra(tiff: TiffFile, series: TiffPageSeries) -> bool:
     """Whether this is a scanner's photograph of the slide or of its label."""
     is_named = series.kind != "shaped" and _SLIDE_EXTRA.fullmatch(series.name)
     return bool(is_named) and series is not tiff.series[0]
@@ -74,7 +80,7 @@ def _plain_pictures(tiff: TiffFile) -> Iterator[Picture]:
 def _described_pictures(path: Path, tiff: TiffFile, asked: str | None) -> Iterator[Picture]:
     """The pages of a file with named axes, such as OME-TIFF or an ImageJ hyperstack."""
     for series in tiff.series:
-        if is_slide_extra(tiff, series):
+        if _is_slide_extra(tiff, series):
             continue
         axes = chosen_axes(path, series.axes, series.shape, asked)
         if axes.find("YX") != series.axes.find("YX"):

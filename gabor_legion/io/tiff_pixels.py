@@ -111,6 +111,11 @@ def _stored(path: Path, header: TiffPage, plane: Plane, window: Window) -> np.nd
     """The window's samples as the file has them, shaped (rows, columns, samples)."""
     if not header.is_final:
         return _decoded(path, header, plane.depth, window)
+    return uncompressed(path, header, plane).read(path, window)[0]
+
+
+def uncompressed(path: Path, header: TiffPage, plane: Plane) -> RawRaster:
+    """The samples of a plane whose header `is_final`."""
     separate, depth, rows, cols, together = header.shaped
     dtype = np.dtype(header.dtype).newbyteorder(header.parent.byteorder)
     pixel = together * dtype.itemsize
@@ -119,8 +124,7 @@ def _stored(path: Path, header: TiffPage, plane: Plane, window: Window) -> np.nd
         raise damaged(path, "the file ends before its pixels do")
     strides = cols * pixel, pixel, depth * rows * cols * pixel if separate > 1 else dtype.itemsize
     start += plane.depth * rows * cols * pixel
-    raster = RawRaster((rows, cols, separate * together), dtype, start, strides)
-    return raster.read(path, window)[0]
+    return RawRaster((rows, cols, separate * together), dtype, start, strides)
 
 
 def _decoded(path: Path, header: TiffPage, depth: int, window: Window) -> np.ndarray:

@@ -54,24 +54,14 @@ def test_each_kind_of_input_is_described_once(tmp_path, caplog):
 
 
 def test_a_selection_gives_the_arguments_that_repeat_it(tmp_path):
-    given = [
-        "--invert-mask",
-        "--crop",
-        "8,top=2",
-        "--pixel-size",
-        "1x2um",
-        "--nodata",
-        "-9999",
-        "--axes",
-        "zyx",
-    ]
+    given = "--invert-mask", "--crop=8,top=2", "--pixel-size=1x2um", "--nodata=-9999", "--axes=zyx"
     first = parsed(str(tmp_path), "--mask", str(tmp_path), *given).return_value
     assert (first.nodata, first.axes) == (-9999, "ZYX")
     assert parsed(str(tmp_path), *first.arguments()).return_value == first
 
 
 def test_options_that_are_not_given_keep_the_settings_of_older_records():
-    assert Selection([]).settings() == dict.fromkeys(["mask", "invert_mask", "crop", "pixel_size"])
+    assert set(Selection([]).settings().values()) == {None}
 
 
 @pytest.mark.parametrize("option", ["--nodata=black", "--axes=ZZYX", "--axes=ZY", "--axes=QYX"])

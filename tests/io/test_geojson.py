@@ -89,3 +89,22 @@ def test_qgis_gets_map_coordinates_and_the_system():
 
 def test_no_regions_give_an_empty_collection():
     assert geojson(np.zeros((3, 3), int))["features"] == []
+
+
+def test_control_points_place_the_outlines():
+    points = tuple((row, col, 100 + 2 * col, 900 - 2 * row, 0) for row in (0, 4) for col in (0, 6))
+    place = Georeference("EPSG:32633", control_points=points)
+    (feature,) = geojson(np.ones((4, 6), int), place=place)["features"]
+    assert shape(feature["geometry"]).bounds == pytest.approx((100, 892, 112, 900))
+
+
+@pytest.mark.parametrize(
+    ("body", "bounds"),
+    [("+datum=WGS84", (12.5, 0, 12.55390, 0.03593)), ("+R=3396190", (0, 0, 6000, 4000))],
+    ids=["Earth", "Mars"],
+)
+def test_a_system_without_a_code_gives_degrees_on_earth(body, bounds):
+    place = Georeference(f"+proj=eqc +lon_0=12.5 {body}", (1000, 0, 0, 0, -1000, 4000))
+    collection = geojson(np.ones((4, 6), int), place=place)
+    assert "crs" not in collection
+    assert shape(collection["features"][0]["geometry"]).bounds == pytest.approx(bounds, abs=1e-5)
