@@ -56,7 +56,9 @@ class Classes:
         """The run's classes. A model is learnt only if the folder does not hold it already."""
         if not self._request.shared:
             return Numbering(self._given, self._base.names if self._base else ())
-        learnt_from = origin(batch.manifest.settings, batch.manifest.digest_of(batch.items))
+        learnt_from = origin(
+            batch.manifest.settings, batch.manifest.fingerprints.of_all(batch.items)
+        )
         held = batch.manifest.contents
         if held.origin == learnt_from and batch.folder.is_ours(MODEL_FILE) and not batch.overwrite:
             encoded = (batch.folder.path / MODEL_FILE).read_bytes()

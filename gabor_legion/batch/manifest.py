@@ -10,15 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from gabor_legion.batch.digests import checksum, digest
+from gabor_legion.batch.digests import digest
 from gabor_legion.batch.folder import OutputFolder, matches
 from gabor_legion.batch.job import Drafts, Failure, Item, Numbering, Output
 from gabor_legion.batch.record import STATE, Contents, Entry
+from gabor_legion.batch.sources import Fingerprints, stamp
 from gabor_legion.errors import UsageError
 
 _CHOICE_OF_CLASSES = "shared", "model", "examples", "marks", "links.classes", "links.by"
@@ -35,8 +35,8 @@ class Manifest:
         self.settings = json.loads(json.dumps(settings))
         self.key = digest(settings)
         entries = self.contents.inputs | self.contents.waiting
-        self._checksums = {(old.source, old.stamp): old.checksum for old in entries.values()}
-        self._fingerprint, self._changes = cache(self._take_fingerprint), cache(self._find_changes)
+        self.fingerprints = Fingerprints(entries.values())
+        self._changes = cache(self._find_changes)
         self.results = {
             name: entry
             for name, entry in self.contents.inputs.items()
@@ -63,28 +63,6 @@ class Manifest:
         self._as_latest = same_classes and not self._changes(self.contents.latest, True)
         self.is_staged = bool(self.results) and not self._as_latest
         """Whether all new results must wait, since the folder's have other classes or settings."""
-
-    def earlier_names(self, plain: Mapping[Path, str]) -> dict[Path, tuple[str, int]]:
-        """The name and page count of each file in the record, following files that were moved."""
-        known: dict[Path, tuple[str, int]] = {}
-        absent: dict[str, dict[str, Path]] = defaultdict(dict)
-        for name, entry in self.contents.inputs.items():
-            source = Path(entry.source)
-            if source in plain or name in self.results or _is_lasting_failure(entry):
-                stem = name.rpartition("_p")[0] if entry.page else name
-                known[source] = stem, max(entry.page or 1, known.get(source, (stem, 0))[1])
-                if source not in plain and entry.checksum:
-                    absent[source.name].setdefault(entry.checksum, source)
-        for file in plain:
-            namesakes = absent.get(file.name) if file not in known else None
-            if namesakes and (old := namesakes.pop(self._fingerprint(file)[1], None)):
-                known[file] = known.pop(old)
-        return known
-
-    def digest_of(self, items: Sequence[Item]) -> str:
-        """A key for the items' pixels, whatever their names and order."""
-        parts = ((self._fingerprint(item.page.path)[1], self._basis(item)) for item in items)
-        return digest(sorted(parts))
 
     def refuse_conflicts(self, items: Sequence[Item]) -> None:
         """Results that do not go together stay out of one folder, unless the user insists."""
@@ -126,7 +104,9 @@ class Manifest:
             # Only --overwrite replaces an output that the user has edited.
             there = self._folder.is_ours if self._overwrite else self._folder.has
             damaged = self._damaged.get(item.name)
-            return _lacking(item, entry, outputs, lambda at: at != damaged and there(at))
+            lacking = _lacking(item, entry, outputs, lambda at: at != damaged and there(at))
+            # New maps made without a picture's marks would not agree with those made with them.
+            return outputs if lacking and entry.marks != self._marks(item) else lacking
         if waiting and self._holds(item, waiting):
             room, files = self._folder.record.waiting_room, waiting.files
             if not _lacking(item, waiting, outputs, lambda at: matches(room / at, files[at])):
@@ -140,7 +120,7 @@ class Manifest:
 
     def begin(self, items: Sequence[Item], to_do: Collection[str], request: Any) -> Contents:
         """The folder's contents for the start of the run, which leave every result as it is."""
-        self._stamps = {item.page.path: _stamp(item.page.path) for item in items}
+        self._stamps = {item.page.path: stamp(item.page.path) for item in items}
         contents = self._copy()
         contents.settings[self.key], contents.requests[self.key] = self.settings, request
         contents.waiting = {}
@@ -153,7 +133,7 @@ class Manifest:
                 entry,
                 source=str(path),
                 mask=_mask_path(item),
-                stamp=self._fingerprint(path)[0],
+                stamp=self.fingerprints.of(path)[0],
                 outcome="done",
                 cause=None,
             )
@@ -164,10 +144,10 @@ class Manifest:
     def done(self, item: Item, drafts: Drafts, seconds: float) -> None:
         """Take in a picture's finished files."""
         old = self.contents.inputs.get(item.name)
-        adds = old is not None and self._holds(item, old)
-        stamp, crc = self._fingerprint(item.page.path)
-        if stamp != self._stamps[item.page.path]:
-            stamp = crc = ""  # It changed during the run, so the next run must do it again.
+        adds = old is not None and self._holds(item, old) and old.marks == self._marks(item)
+        seen, crc = self.fingerprints.of(item.page.path)
+        if seen != self._stamps[item.page.path]:
+            seen = crc = ""  # It changed during the run, so the next run must do it again.
         entry = Entry(
             source=str(item.page.path),
             page=item.number,
@@ -178,10 +158,10 @@ class Manifest:
             settings=self.key,
             method=self._method,
             numbering=self.numbering.key,
-            marks=self._marks(item) or (old.marks if old and adds else ""),
+            marks=self._marks(item),
             checksum=crc,
-            stamp=stamp,
-            basis=self._basis(item),
+            stamp=seen,
+            basis=self.fingerprints.basis(item),
             findings=drafts.findings,
             files=(old.files if old and adds else {}) | drafts.checksums,
         )
@@ -194,7 +174,7 @@ class Manifest:
         """The files of an earlier success stay, since the cause may pass."""
         entry = self.contents.inputs.get(failure.name)
         if entry is None or not entry.files:
-            source, crc = str(failure.source), self._fingerprint(failure.source)[1]
+            source, crc = str(failure.source), self.fingerprints.checksum(failure.source)
             entry = Entry(
                 source=source, page=page, outcome="", finished="", settings=self.key, checksum=crc
             )
@@ -274,13 +254,15 @@ class Manifest:
 
     def _holds(self, item: Item, entry: Entry) -> bool:
         """Whether the entry's outputs were made from this file, with these classes and settings."""
+        is_current = entry.method == self._method
         return (
             bool(entry.files and entry.checksum)
             and entry.numbering == self.numbering.key
             and not self._changes(entry.settings, True)
-            and (entry.method == self._method or self._outlasts_its_method(item.name))
-            and entry.checksum == self._fingerprint(item.page.path)[1]
-            and entry.basis in (None, self._basis(item, side_files=entry.method == self._method))
+            and (is_current or self._outlasts_its_method(item.name))
+            and entry.checksum == self.fingerprints.checksum(item.page.path)
+            # Release 0.1.0 read no side files, so they have no bearing on its results.
+            and entry.basis in (None, self.fingerprints.basis(item, side_files=is_current))
             # A run with only the model leaves a marked picture as its marks made it.
             and (not self.numbering.marks or entry.marks == self._marks(item))
         )
@@ -302,20 +284,6 @@ class Manifest:
     def _marks(self, item: Item) -> str:
         return self.numbering.marks if item.marks else ""
 
-    def _basis(self, item: Item, side_files: bool = True) -> str:
-        """Release 0.1.0 read no side files, so they have no bearing on its results."""
-        page = item.page
-        files = [*([page.mask.path] if page.mask else []), *page.side_files * side_files]
-        return " ".join(self._fingerprint(file)[1] for file in files)
-
-    def _take_fingerprint(self, path: Path) -> tuple[str, str]:
-        """A file's stamp and checksum; empty if it cannot be read, which its task will report."""
-        stamp = _stamp(path)
-        try:
-            return stamp, self._checksums.get((str(path), stamp)) or checksum(path)
-        except OSError:
-            return "", ""
-
 
 def _lacking(
     item: Item, entry: Entry, outputs: Mapping[str, Output], is_there: Callable[[str], bool]
@@ -328,22 +296,8 @@ def _lacking(
     }
 
 
-def _is_lasting_failure(entry: Entry) -> bool:
-    """A failure keeps its name, unless the file was deleted and another may have replaced it."""
-    source = Path(entry.source)
-    return entry.outcome == "failed" and (os.path.lexists(source) or not source.parent.exists())
-
-
 def _mask_path(item: Item) -> str | None:
     return str(item.page.mask.path) if item.page.mask else None
-
-
-def _stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except OSError:
-        return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _now() -> str:

@@ -23,6 +23,7 @@ from gabor_legion.batch.resources import Resources
 from gabor_legion.batch.results import Run
 from gabor_legion.batch.runner import Runner, Work, failure_of
 from gabor_legion.batch.search import absolute
+from gabor_legion.batch.sources import earlier_names
 from gabor_legion.batch.worker import Outcome, write_drafts
 from gabor_legion.config import dump_config
 from gabor_legion.errors import GaborLegionError
@@ -132,7 +133,8 @@ class Batch:
 
     def _find_inputs(self) -> tuple[list[Item], list[Failure]]:
         skip = [*self._job.reads, self.folder.path / "marks"]
-        return find_pages(self._selection, skip=skip, earlier=self.manifest.earlier_names)
+        known = self.manifest.contents.inputs, self.manifest.results, self.manifest.fingerprints
+        return find_pages(self._selection, skip=skip, earlier=partial(earlier_names, *known))
 
     def _without_earlier_results(
         self, missing: dict[str, Mapping[str, Output]]

@@ -146,7 +146,7 @@ class Runner:
                     outcomes = self._result(future)
                 except ClusterError:
                     raise
-                except (GaborLegionError, MemoryError) as error:
+                except Exception as error:  # Whatever ends one chunk, the others go on.
                     outcomes = [Outcome(error=error)] * len(chunk)
                 yield from zip(chunk, outcomes, strict=True)
 

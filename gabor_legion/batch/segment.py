@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.batch import degenerate, summaries
 from gabor_legion.batch.classes import Classes
 from gabor_legion.batch.job import Failure, Job, Summary, Task
@@ -34,6 +35,7 @@ _BYTES_PER_FILTER = 32
 """Only the angle link keeps every response of every pixel."""
 
 
+@one_blas_thread()
 def segment_folder(
     request: Request,
     out: Path,
@@ -104,7 +106,10 @@ def _decoded(model: bytes) -> ClassModel | None:
 def _log_findings(run: Run, out: Path) -> None:
     if by := degenerate.split_by(run):
         log.info("Split by %s.", by)
-    for sentence in degenerate.warnings(run):
+    sentences = degenerate.warnings(run)
+    for summary in filter(run.has_summary, ["regions.csv", "images.csv", summaries.REPORT]):
+        sentences += summaries.omissions(run, summary)
+    for sentence in sentences:
         log.warning("%s", sentence)
     if run.results and run.has_summary(summaries.REPORT):
         log.info("Open %s to see the results.", out / summaries.REPORT)

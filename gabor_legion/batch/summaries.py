@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gabor_legion.batch import degenerate
 from gabor_legion.batch.folder import OutputFolder
+from gabor_legion.batch.names import listed
 from gabor_legion.batch.record import MODEL_FILE
 from gabor_legion.batch.results import Run
 from gabor_legion.batch.search import absolute
@@ -60,9 +61,17 @@ def report(stream: TextIO, run: Run) -> None:
         settings=dump_config(run.config),
         class_names=run.class_names,
         tables=[*(at for at in tables if run.has_summary(at)), "run.json"],
-        warnings=degenerate.warnings(run),
+        warnings=[*degenerate.warnings(run), *omissions(run, REPORT)],
         check=_checked_points(run),
     )
+
+
+def omissions(run: Run, summary: str) -> list[str]:
+    """A sentence, if too little was saved of some results for this summary to include them."""
+    needs = _NOT_LINKED if summary == REPORT else {"measurements"}
+    if lacking := [result.name for result in run.results if not result.links.keys() >= needs]:
+        return [f"{summary} leaves out {listed(lacking)}, which an earlier run saved without it."]
+    return []
 
 
 def _table(write: Callable[..., None], stream: TextIO, run: Run) -> None:

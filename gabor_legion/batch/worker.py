@@ -11,6 +11,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
+from gabor_legion.arrays.threads import one_blas_thread, thread_map
 from gabor_legion.batch.digests import checksum
 from gabor_legion.batch.job import Drafts, Task
 from gabor_legion.batch.record import Findings
@@ -36,7 +37,8 @@ def with_warnings(function: Callable[..., Any], *arguments: Any) -> tuple[Any, l
     collector.setLevel(logging.WARNING)
     log.addHandler(collector)
     try:
-        return function(*arguments), [record.getMessage() for record in collector.buffer]
+        with one_blas_thread():  # A cluster's workers were started with settings of their own.
+            return function(*arguments), [record.getMessage() for record in collector.buffer]
     finally:
         log.removeHandler(collector)
         gc.collect(0)  # Collections are rare otherwise, and a cycle may hold an image.
@@ -46,8 +48,6 @@ def attempt_all(work: Callable[[Task], Any], tasks: Sequence[Task]) -> list[Outc
     """Whole pictures, one after another. One that has cores to itself gets a map over threads."""
     if tasks[0].threads == 1:
         return [attempt(work, task) for task in tasks]
-    from gabor_legion.arrays.threads import thread_map
-
     with thread_map(tasks[0].threads) as threaded:
         return [attempt(work, replace(task, map=threaded)) for task in tasks]
 

@@ -47,6 +47,7 @@ def test_the_same_command_keeps_its_results_until_told_to_overwrite(stored):
 def test_its_model_adds_images(stored, inputs):
     draw("new/c.png")
     assert "1 done" in segment(f"{inputs} -o run --model run/model.json")
+    assert "report.html leaves out a and b" in Path("run/report.html").read_text()
     assert is_whole(stored) and len(rows("run/images.csv")) == 3
 
 
