@@ -71,6 +71,8 @@ def open_png(path: Path, raw: bool) -> list[Page]:
         with warnings.catch_warnings(action="ignore"):  # Cameras write all sorts of broken EXIF.
             turn = image.getexif().get(ExifTags.Base.Orientation) if "exif" in image.info else None
     about = {**image.info, "mode": image.mode}
+    if image.palette and image.palette.mode == "RGBA":  # Pillow keeps partial transparency here.
+        about["transparency"] = image.palette
     mode, is_animated = _true_mode(about), image.n_frames > 1
     palette: tuple[tuple[int, int, int], ...] = ()
     if raw and image.palette and not is_animated and _is_indexed(about):

@@ -71,7 +71,13 @@ class TiffRaster:
                 if self.alpha is not None:
                     masks.append(values[..., self.alpha] != 0)
                     values = np.delete(values, self.alpha, axis=2)
-                bands.append(values if self.is_raw else _true_values(header, values, use_palette))
+                if not self.is_raw:
+                    values = _true_values(header, values, use_palette)
+                elif (
+                    values.dtype == bool
+                ):  # One bit means black and white, not the numbers 0 and 1.
+                    values = _true_values(header, values, False) * np.uint8(255)
+                bands.append(values)
                 masks.append(_has_data(header, values))
             if plane_of_mask := self.transparency:
                 mask = _stored(path, _header(tiff, plane_of_mask), plane_of_mask, window)

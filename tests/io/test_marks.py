@@ -143,6 +143,21 @@ def test_smoothed_strokes_have_one_numbering_over_the_folder(project):
     np.testing.assert_equal(project.maps, {"a": STROKES, "b": np.where(STROKES == 3, 3, 0)})
 
 
+def test_the_overshoot_of_resampling_is_no_class(project):
+    fine = np.array([0, 40, 130, 220], np.uint8)[np.kron(TRUTH, np.ones((2, 2), int))]
+    mask = Image.fromarray(np.dstack([fine, 255 - fine, 0 * fine]))
+    project.save("a.png", mask.resize(TRUTH.shape[::-1], Image.Resampling.LANCZOS))
+    assert len(project.read().names) == 3
+    assert 0.9 < np.mean(project.maps["a"] == TRUTH) == np.mean(project.maps["a"] > 0)
+
+
+def test_strokes_saved_with_a_palette_go_by_colour(project):
+    alpha = np.where(np.arange(256) % 2, 255, 200)
+    project.save("a.png", Image.fromarray(layer(STROKES, alpha)).quantize(16))
+    assert project.read().names == ["blue", "green", "red"]
+    np.testing.assert_array_equal(project.maps["a"], STROKES)
+
+
 def test_blends_between_the_colours_of_a_mask_are_unmarked(project):
     mask = BLUE_GREEN_RED[TRUTH]
     mask[:, 99] = mask[:, 99] // 2 + mask[:, 100] // 2
@@ -154,9 +169,10 @@ def test_blends_between_the_colours_of_a_mask_are_unmarked(project):
     np.testing.assert_array_equal(project.maps["a"], expected)
 
 
+@pytest.mark.parametrize("file", ["a.png", "a.tif"])
 @pytest.mark.parametrize("white", [True, np.uint8(255), np.uint16(65535)])
-def test_both_shades_of_a_binary_mask_are_classes(project, white):
-    project.save("a.png", (STROKES > 0) * white)
+def test_both_shades_of_a_binary_mask_are_classes(project, white, file):
+    project.save(file, (STROKES > 0) * white)
     project.save("b.png", (STROKES > 9) * white)
     assert project.read().names == ["black", "white"]
     np.testing.assert_equal(project.maps, {"a": (STROKES > 0) + 1, "b": np.ones_like(STROKES)})

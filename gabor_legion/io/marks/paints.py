@@ -15,6 +15,8 @@ _LAST_NUMBER = 99
 """Grey values up to this are class numbers. With higher ones, they are shades chosen to be seen."""
 _LEAST_CONTRAST = 16
 """Classes that differ by less in every band are more likely a soft brush or a lossy format."""
+_OVERSHOOT = 40
+"""Resampling shifts the colour along a smoothed edge by up to this many levels."""
 _LEAST_PIXELS = 16
 _BACKDROP_SHARE = 0.75
 """Black or white that covers more than this may be the sheet that strokes were painted on."""
@@ -94,7 +96,10 @@ def _main_colours(
         if named := _nearest(colour, listed, tolerance):
             main.append(named)
         elif colour in solid or (counts[colour] >= _LEAST_PIXELS and not _is_blend(colour, main)):
-            if alike := _nearest(colour, main, _LEAST_CONTRAST - 1):
+            is_crisp = colour in solid and not tolerance
+            if alike := _nearest(colour, main, _LEAST_CONTRAST - 1 if is_crisp else _OVERSHOOT):
+                if colour not in solid or (tolerance and 3 * counts[colour] < counts[alike]):
+                    continue
                 both = " and ".join(map(_spelling, (alike, colour)))
                 raise _blurred(origin[colour], f"{both} are too alike to be two classes")
             if len(main) > MAX_CLASS:
