@@ -184,11 +184,9 @@ def segment(
     """
     config, source = load_config(config), _source(array, channel_axis, mask)
     with _map_for(source, workers) as map:
-        found: pipeline.Segmentation | pipeline.TiledSegmentation
-        if config.links.method == "angle" or source.pixels[..., 0].size < _THREADED_PIXELS:
-            found = pipeline.segment(source.pixels, config, mask=source.mask, model=model)
-        else:
-            found = pipeline.segment_tiles(source, config, model=model, tile_size=_TILE, map=map)
+        found = pipeline.segment_source(
+            source, config, model=model, tile_size=_tile_size(source), map=map
+        )
         labels = np.empty(source.shape, np.int32)
         for window, part in found.tiles():
             labels[window] = part

@@ -1,82 +1,137 @@
-"""Classes that many images share: found in all of them together, or shown by examples."""
+"""Classes that many images share: found in all of them together, or taught by marks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gabor_legion.arrays.sources import ArraySource, Map, Source, checked
-from gabor_legion.classes.model import ClassModel
-from gabor_legion.config import Config, Settings, load_config
+from gabor_legion.arrays.sources import ArraySource, Map, Source
+from gabor_legion.arrays.threads import one_blas_thread
+from gabor_legion.classes.folder import Survey, merge_surveys
+from gabor_legion.classes.marks.corrections import known_rows
+from gabor_legion.classes.marks.fit import fit_marks
+from gabor_legion.classes.marks.sample import MOST_IMAGES, Sample
+from gabor_legion.classes.marks.spots import typical_spots as typical_spots
+from gabor_legion.classes.model import ClassModel, check_names
+from gabor_legion.classes.patches import fullest
+from gabor_legion.classes.predict import predict_found
+from gabor_legion.config import Config
 from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
+from gabor_legion.features.image import image_features
 from gabor_legion.features.normalisation import Normalisation
-from gabor_legion.fields import survey as surveys
-from gabor_legion.fields.field import Field
-from gabor_legion.links.pieces import largest_first
-from gabor_legion.models.joining import Goal, join_many
-from gabor_legion.models.textures import Textures
-
-_RARE = 0.0025
-"""A texture with less than this share of all images is a blemish, and gets no class."""
+from gabor_legion.features.subsample import scattered
 
 
-def find_classes(images: Iterable[np.ndarray], config: Settings = None) -> ClassModel:
-    """The textures that the images have among them. Pass the model to `segment`."""
-    config, sources = load_config(config), _sources(images)
-    common = Normalisation.common(
-        [Normalisation.of(source, config.textons.scale) for source in sources]
+@one_blas_thread()
+def survey(
+    source: Source, config: Config, common: Normalisation, *, images: int = 1, map: Map = map
+) -> Survey:
+    """What one of so many `images` shows of their classes, with no labels."""
+    _require_classes(config)
+    return Survey.of(image_features(source, config, common, keep=_fits(source)), images, map)
+
+
+@one_blas_thread()
+def fit_model(surveys: Sequence[Survey], config: Config, common: Normalisation) -> ClassModel:
+    """Merge the images' classes, whatever their order. The commonest class comes first."""
+    return merge_surveys(surveys, config, common)
+
+
+def sampled_images(count: int, marked: set[int]) -> list[int]:
+    """Which of so many images to take a sample of: the `marked` ones, and some of the others."""
+    return sorted({*marked, *scattered(count)[:MOST_IMAGES]})
+
+
+@one_blas_thread()
+def sample_image(
+    source: Source,
+    config: Config,
+    common: Normalisation,
+    marks: Source | None,
+    *,
+    images: int,
+    base: ClassModel | None = None,
+    map: Map = map,
+) -> Sample:
+    """What one of so many `images` gives to learn from, with the `base` model that is corrected."""
+    _require_classes(config)
+    config = base.adjust(config) if base else config
+    features = image_features(source, config, common, keep=_fits(source))
+    sample = Sample.of(features.context, marks, images, map)
+    return (
+        with_found_classes(sample, predict_found(features, base, map).classes)
+        if base and base.numbers
+        else sample
     )
-    return fit_model([survey(source, config, common) for source in sources], config, common)
 
 
-def learn_classes(
-    examples: Mapping[str, Iterable[np.ndarray]], config: Settings = None
+def with_found_classes(sample: Sample, classes: np.ndarray) -> Sample:
+    """The sample with the `classes` that a model gives to its unmarked pixels."""
+    found = classes[*sample.unmarked.place.T]
+    return replace(sample, unmarked=sample.unmarked._replace(classes=found))
+
+
+@one_blas_thread()
+def model_from_marks(
+    samples: Sequence[Sample],
+    names: Sequence[str],
+    config: Config,
+    common: Normalisation,
+    *,
+    base: ClassModel | None = None,
 ) -> ClassModel:
-    """A class for each name, from patches that show only its texture."""
-    sources = {name: _sources(patches) for name, patches in examples.items()}
-    return model_from_examples(sources, load_config(config))
+    """Class k of the marks is `names[k - 1]`. The names of a `base` model come first."""
+    marked = np.unique(np.concatenate([each.marked.classes for each in samples])).tolist()
+    if len({names[k - 1] for k in marked}) < (1 if base else 2):
+        found = f"only {names[marked[0] - 1]!r} is" if marked else "nothing is"
+        raise UsageError(f"{found} marked where there is data. Mark at least two classes.")
+    return _teach(samples, names, config, common, base)
 
 
-def survey(source: Source, config: Config, common: Normalisation, *, map: Map = map) -> Textures:
-    """The classes of one image, measured by the gauge of all."""
-    fields = Field.cover(
-        source, common.for_image(Normalisation.of(source, config.textons.scale)), config
-    )
-    return surveys.survey(fields, map, whole=False).textures.apart()
-
-
-def fit_model(found: Sequence[Textures], config: Config, common: Normalisation) -> ClassModel:
-    """Join the images' classes, whatever their order. The commonest class comes first."""
-    ordered = sorted(found, key=lambda each: each.models.mean.tobytes())
-    textures = join_many(Textures.stack(ordered), Goal.of(config.links))[0]
-    if not (config.links.classes or config.links.min_area):
-        count = textures.models.count
-        textures = textures[np.flatnonzero(count >= min(_RARE * count.sum(), count.max()))]
-    names = [f"class {number + 1}" for number in range(len(textures))]
-    textures = textures.joined(largest_first(textures.models.count))
-    return ClassModel(names, textures, common, config.bank, config.textons)
-
-
+@one_blas_thread()
 def model_from_examples(examples: Mapping[str, Sequence[Source]], config: Config) -> ClassModel:
-    """Each name's patches, of one texture each, make a class."""
+    """Examples are marks that cover a patch. Each name's patches make a class."""
     if not 0 < len(examples) <= MOST_CLASSES:
         raise UsageError(
             f"there are examples of {len(examples)} classes. Give 1 to {MOST_CLASSES}."
         )
-    patches = [(k, patch) for k, each in enumerate(examples.values()) for patch in each]
-    gauges = [Normalisation.of(patch, config.textons.scale) for _, patch in patches]
-    common = Normalisation.common(gauges)
-    parts, owners = [], []
-    for (owner, patch), own in zip(patches, gauges, strict=True):
-        for field in Field.cover(patch, common.for_image(own), config):
-            if textons := field.textons():
-                parts.append(textons.textures(textons.has_data - 1))
-                owners.append(owner)
-    textures = Textures.stack(parts).joined(np.array(owners))
-    return ClassModel(list(examples), textures, common, config.bank, config.textons)
+    patches = [(k, patch) for k, each in enumerate(examples.values(), 1) for patch in each]
+    own = [Normalisation.of(patch, config.textons.scale) for _, patch in patches]
+    # Patches of different classes must not be made to look alike.
+    common = Normalisation.common(own, matched=False)
+    samples = []
+    for k, patch in patches:
+        marks = ArraySource(np.broadcast_to(np.uint16(k), (*patch.shape, 1)))
+        samples.append(sample_image(patch, config, common, marks, images=len(patches)))
+    return _teach(samples, list(examples), config, common, None)
 
 
-def _sources(images: Iterable[np.ndarray]) -> list[Source]:
-    if isinstance(images, np.ndarray) or not (images := list(images)):
-        raise UsageError("give a list of one or more images.")
-    return [ArraySource(*checked(image, None)) for image in images]
+def _teach(
+    samples: Sequence[Sample],
+    names: Sequence[str],
+    config: Config,
+    common: Normalisation,
+    base: ClassModel | None,
+) -> ClassModel:
+    check_names(names)
+    model = base or ClassModel([], common, config.bank, config.textons)
+    known = known_rows(samples, base.taught, len(base.names) * bool(base.numbers)) if base else None
+    marked = {k for each in samples for k in np.unique(each.marked.classes).tolist()}
+    return replace(
+        model,
+        names=list(names),
+        taught=fit_marks(samples, known),
+        corrected=sorted({*model.corrected, *marked}) if model.numbers else [],
+        patches=fullest([*model.patches, *(patch for each in samples for patch in each.patches)]),
+    ).renamed(names)
+
+
+def _require_classes(config: Config) -> None:
+    if config.links.method != "adaptive":
+        raise UsageError("a model needs links.method adaptive: the angle link has no classes.")
+
+
+def _fits(source: Source) -> bool:
+    """Whether the features may be kept: only those of an image that is itself in memory."""
+    return isinstance(source, ArraySource) and source.shape[0] * source.shape[1] <= 4096**2

@@ -10,7 +10,7 @@ from benchmarks.textures import photograph, texture
 from gabor_legion import GaborLegionError, load_config, segment
 from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.measure.score import score
-from gabor_legion.pipeline import segment_tiles
+from gabor_legion.pipeline import segment_source
 
 
 def settings(*changes, preset=None):
@@ -188,7 +188,7 @@ def test_any_angle_sees_one_material_in_turned_grains():
 def test_tiles_give_the_labels_of_one_piece():
     mosaic = Mosaic((800, 1000), 12, seed=2)
     whole = segment(mosaic.image).labels
-    tiled = segment_tiles(ArraySource(mosaic.image[..., None]), settings(), tile_size=300)
+    tiled = segment_source(ArraySource(mosaic.image[..., None]), settings(), tile_size=300)
     for window, labels in tiled.tiles():
         assert np.mean(labels == whole[window]) > 0.999
     marks = score(whole, mosaic.labels)

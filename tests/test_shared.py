@@ -68,7 +68,7 @@ def test_a_model_of_version_1_still_opens():
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda file: file.update(version=2),
+        lambda file: file.update(version=3),
         lambda file: file.update(classes=[]),
         lambda file: file["classes"][0]["mean"].pop(),
         lambda file: file["classes"][0].update(cells=0),
@@ -78,8 +78,8 @@ def test_a_model_of_version_1_still_opens():
         lambda file: file["gauge"]["levels"]["low"].pop(),
     ],
 )
-def test_a_damaged_model_is_refused(model, damage):
-    file = json.loads(model.to_json())
+def test_a_damaged_model_of_version_1_is_refused(damage):
+    file = json.loads(Path(__file__).with_name("model-version-1.json").read_bytes())
     damage(file)
     with pytest.raises(GaborLegionError, match="model"):
         ClassModel.from_json(json.dumps(file).encode())

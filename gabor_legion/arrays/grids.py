@@ -37,7 +37,36 @@ def pool(array: np.ndarray, side: int) -> np.ndarray:
 
 def enlarge(array: np.ndarray, side: int) -> np.ndarray:
     """Repeat each entry over a square block."""
-    return array.repeat(side, axis=1).repeat(side, axis=0)
+    return array if side == 1 else array.repeat(side, axis=1).repeat(side, axis=0)
+
+
+def doubled(plane: np.ndarray) -> np.ndarray:
+    """A float32 plane on a grid twice as fine, by bilinear interpolation."""
+    fine = np.zeros((1, 2 * plane.shape[0], 2 * plane.shape[1]), np.float32)
+    add_doubled(plane[None], fine)
+    return fine[0]
+
+
+def add_doubled(coarse: np.ndarray, fine: np.ndarray, first_row: int = 0) -> None:
+    """Add each plane of `coarse`, doubled, to one of `fine`, which starts at its `first_row`."""
+    _add_doubled(np.ascontiguousarray(coarse, np.float32), first_row, fine)
+
+
+def interpolate(planes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Bilinear values shaped (places, planes). Places beyond the planes take their edge."""
+    values = np.empty((len(rows), len(planes)), np.float32)
+    _interpolate(
+        planes, rows.clip(0, planes.shape[1] - 1), columns.clip(0, planes.shape[2] - 1), values
+    )
+    return values
+
+
+def local_range(low: np.ndarray, high: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The least of `low` and the greatest of `high` within `reach` rows and columns."""
+    least, negated = low.copy(), -high
+    for plane in least, negated:
+        _erode(np.pad(plane, reach, "edge"), plane)
+    return least, -negated
 
 
 def interleave(planes: Sequence[np.ndarray]) -> np.ndarray:
@@ -91,3 +120,54 @@ def _convolve(plane: np.ndarray, taps: np.ndarray, smooth: np.ndarray) -> None:
             tap, left, right = taps[k], line[reach - k :], line[reach + k :]
             for x in range(columns):
                 out[x] += tap * (left[x] + right[x])
+
+
+@kernel
+def _add_doubled(coarse: np.ndarray, first: int, fine: np.ndarray) -> None:
+    rows, columns = coarse.shape[1:]
+    line = np.empty(columns + 2, np.float32)
+    middle, right, near, far = line[1:], line[2:], np.float32(0.75), np.float32(0.25)
+    for plane in range(len(fine)):
+        for row in range(fine.shape[1]):
+            y = (first + row) // 2
+            other = min(y + 1, rows - 1) if (first + row) % 2 else max(y - 1, 0)
+            here, there, out = coarse[plane, y], coarse[plane, other], fine[plane, row]
+            for x in range(columns):
+                middle[x] = near * here[x] + far * there[x]
+            line[0], line[-1] = line[1], line[-2]
+            for x in range(columns):
+                out[2 * x] += near * middle[x] + far * line[x]
+                out[2 * x + 1] += near * middle[x] + far * right[x]
+
+
+@kernel
+def _interpolate(
+    planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> None:
+    for k in range(len(planes)):
+        plane = planes[k]
+        for place in range(rows.size):
+            top, left = int(rows[place]), int(columns[place])
+            bottom, right = min(top + 1, plane.shape[0] - 1), min(left + 1, plane.shape[1] - 1)
+            down, across = rows[place] - top, columns[place] - left
+            above = plane[top, left] + across * (plane[top, right] - plane[top, left])
+            below = plane[bottom, left] + across * (plane[bottom, right] - plane[bottom, left])
+            values[place, k] = above + down * (below - above)
+
+
+@kernel
+def _erode(padded: np.ndarray, least: np.ndarray) -> None:
+    width = len(padded) - len(least) + 1
+    line = np.empty(padded.shape[1], np.float32)
+    for y in range(len(least)):
+        for x in range(line.size):
+            line[x] = padded[y, x]
+        for k in range(1, width):
+            other = padded[y + k]
+            for x in range(line.size):
+                line[x] = other[x] if other[x] < line[x] else line[x]
+        out = least[y]
+        for k in range(width):
+            other = line[k:]
+            for x in range(out.size):
+                out[x] = other[x] if other[x] < out[x] else out[x]

@@ -34,3 +34,11 @@ def magnified(window: Window, factor: int) -> Window:
     """The same window on a grid that is `factor` times as fine."""
     rows, columns = (slice(axis.start * factor, axis.stop * factor) for axis in window)
     return rows, columns
+
+
+def overlap(one: Window, other: Window) -> Window | None:
+    """What two windows have in common, if anything."""
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True)
+    )
+    return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else None

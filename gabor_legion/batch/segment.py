@@ -6,8 +6,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.batch import degenerate, summaries
 from gabor_legion.batch.classes import Classes
@@ -22,7 +20,7 @@ from gabor_legion.batch.run import Batch
 from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.gabor import GaborBank
-from gabor_legion.pipeline import segment, segment_tiles
+from gabor_legion.pipeline import segment_source
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +57,7 @@ def segment_folder(
 def segment_image(config: Config, encoded_model: bytes, task: Task) -> Findings:
     """The work on one picture: read it, segment it and write its files."""
     source, model = task.source(), _decoded(encoded_model)
-    result: Any
-    if task.tile_size is None:
-        pixels, mask = source.read(np.s_[:, :])
-        result = segment(pixels, config, mask=mask, model=model)
-    else:
-        result = segment_tiles(source, config, model=model, tile_size=task.tile_size, map=task.map)
+    result = segment_source(source, config, model=model, tile_size=task.tile_size, map=task.map)
     return write_outputs(task, source, result, model)
 
 

@@ -73,6 +73,7 @@ class LinksConfig(Struct, frozen=True, kw_only=True):
     """Which neighbouring oscillators excite one another."""
 
     method: Literal["adaptive", "angle"] = "adaptive"
+    by: Literal["tone", "texture"] | None = None
     classes: Annotated[int, Meta(ge=1, le=MOST_CLASSES)] | None = None
     detail: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_area: Annotated[int, Meta(ge=1)] | None = None

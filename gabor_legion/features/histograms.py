@@ -7,8 +7,8 @@ import numpy as np
 
 from gabor_legion.arrays.jit import kernel
 
-_SHADES, _TINTS, _GREYS = 7, 13, 24
-_COLOURS = _SHADES * _TINTS * _TINTS
+_SHADES, _HUES, _GREYS = 7, 13, 24
+_COLOURS = _SHADES * _HUES * _HUES
 BINS = _COLOURS + _GREYS
 """A histogram counts each pixel twice: by its colour, and more finely by its lightness."""
 _LIMIT, _STEPS = 4, 2048
@@ -19,24 +19,24 @@ class Histograms(NamedTuple):
     """Shares that add up to 1 in each row."""
 
     colour: np.ndarray
-    tint: np.ndarray
+    chroma: np.ndarray
     grey: np.ndarray
 
     @classmethod
     def of(cls, counts: np.ndarray) -> Self:
         shares = 2 * counts / counts.sum(axis=1, keepdims=True)
         colour = shares[:, :_COLOURS]
-        tint = colour.reshape(len(counts), _SHADES, -1).sum(axis=1)
-        return cls(colour[:, colour.any(axis=0)], tint, shares[:, _COLOURS:])
+        chroma = colour.reshape(len(counts), _SHADES, -1).sum(axis=1)
+        return cls(colour[:, colour.any(axis=0)], chroma, shares[:, _COLOURS:])
 
 
-def colour_bins(planes: np.ndarray, cell: int) -> np.ndarray:
+def colour_bins(channels: np.ndarray, cell: int) -> np.ndarray:
     """The bins that each cell's pixels fall in, shaped (rows, columns, 2 * pixels)."""
-    bins = np.empty((planes.shape[1] // cell, planes.shape[2] // cell, 2 * cell**2), np.int16)
+    bins = np.empty((channels.shape[1] // cell, channels.shape[2] // cell, 2 * cell**2), np.int16)
     shade, grey = _table(_SHADES, 2, 2.5), _table(_GREYS, 2, 3)
-    tint = _table(_TINTS, 0.2, 2.5)
-    tables = np.stack([_COLOURS + grey, shade * _TINTS**2, tint * _TINTS, tint])
-    _look_up(np.ascontiguousarray(planes[:3]), tables, cell, bins)
+    chroma = _table(_HUES, 0.2, 2.5)
+    tables = np.stack([_COLOURS + grey, shade * _HUES**2, chroma * _HUES, chroma])
+    _look_up(np.ascontiguousarray(channels[:3]), tables, cell, bins)
     return bins
 
 
@@ -55,20 +55,20 @@ def _table(count: int, soft: float, top: float) -> np.ndarray:
 
 
 @kernel
-def _look_up(planes: np.ndarray, tables: np.ndarray, cell: int, bins: np.ndarray) -> None:
-    steps = np.full((3, planes.shape[2]), _STEPS // 2, np.int32)
-    for row in range(planes.shape[1]):
-        for plane in range(len(planes)):
-            for x in range(planes.shape[2]):
-                step = (planes[plane, row, x] + _LIMIT) * (_STEPS / 2 / _LIMIT)
+def _look_up(channels: np.ndarray, tables: np.ndarray, cell: int, bins: np.ndarray) -> None:
+    steps = np.full((3, channels.shape[2]), _STEPS // 2, np.int32)
+    for row in range(channels.shape[1]):
+        for plane in range(len(channels)):
+            for x in range(channels.shape[2]):
+                step = (channels[plane, row, x] + _LIMIT) * (_STEPS / 2 / _LIMIT)
                 steps[plane, x] = min(max(step, 0), _STEPS - 1)
         line, first = bins[row // cell], 2 * cell * (row % cell)
         for column in range(len(line)):
             for k in range(cell):
                 x = column * cell + k
-                tint = tables[2, steps[1, x]] + tables[3, steps[2, x]]
+                chroma = tables[2, steps[1, x]] + tables[3, steps[2, x]]
                 line[column, first + 2 * k] = tables[0, steps[0, x]]
-                line[column, first + 2 * k + 1] = tables[1, steps[0, x]] + tint
+                line[column, first + 2 * k + 1] = tables[1, steps[0, x]] + chroma
 
 
 @kernel

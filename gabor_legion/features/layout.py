@@ -8,21 +8,21 @@ from gabor_legion.config import BankConfig, TextonsConfig
 
 SPOT_SIGMAS = (0.7, 1.5, 3.0, 6.0)
 """The lightness's centre-surround bands end at these sigmas, in pixels."""
-TINT_SIGMAS = (1.0, 3.0)
+CHROMA_SIGMAS = (1.0, 3.0)
 
 
 class Layout(NamedTuple):
-    """In order: log Gabor magnitudes, log spots, log tint contrasts, lightness, tints."""
+    """In order: log Gabor magnitudes, log spots, log chroma contrasts, lightness, chroma."""
 
     frequencies: int
     angles: int
-    tints: int
+    chroma_channels: int
 
     @classmethod
-    def of(cls, bank: BankConfig, textons: TextonsConfig, *, planes: int) -> Self:
+    def of(cls, bank: BankConfig, textons: TextonsConfig, *, channels: int) -> Self:
         """With orientation ignored, the two angles are along and across the local one."""
         angles = 2 if textons.orientation == "ignore" else len(bank.angles)
-        return cls(len(bank.frequencies), angles, planes - 1)
+        return cls(len(bank.frequencies), angles, channels - 1)
 
     @property
     def gabor(self) -> slice:
@@ -43,20 +43,20 @@ class Layout(NamedTuple):
         return slice(self.gabor.stop, self.gabor.stop + 2 * len(SPOT_SIGMAS))
 
     @property
-    def tint_contrast(self) -> slice:
-        return slice(self.spots.stop, self.spots.stop + self.tints * len(TINT_SIGMAS))
+    def chroma_contrast(self) -> slice:
+        return slice(self.spots.stop, self.spots.stop + self.chroma_channels * len(CHROMA_SIGMAS))
 
     @property
     def lightness(self) -> int:
-        return self.tint_contrast.stop
+        return self.chroma_contrast.stop
 
     @property
-    def tint(self) -> slice:
+    def chroma(self) -> slice:
         return slice(self.lightness + 1, self.size)
 
     @property
     def size(self) -> int:
-        return self.lightness + 1 + self.tints
+        return self.lightness + 1 + self.chroma_channels
 
     @property
     def blurred(self) -> np.ndarray:

@@ -1,171 +1,202 @@
-"""The levels and the texture size of an image, which make the result independent of both."""
+"""An image's levels, noise and magnification, which make the result independent of them."""
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
+import zlib
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from msgspec import Struct, structs
 
-from gabor_legion.arrays.grids import blur, pool
-from gabor_legion.arrays.sources import Pixels, Source, as_fractions, checked
-from gabor_legion.arrays.windows import windows
+from gabor_legion.arrays.sources import Source
+from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.config.schema import Scale
 from gabor_legion.errors import InputError, UsageError
-from gabor_legion.features.channels import Levels
+from gabor_legion.features import scale as scales
+from gabor_legion.features.exposure import Exposure, Landmarks, Matcher
+from gabor_legion.features.levels import Levels
+from gabor_legion.features.subsample import Subsample, parts_with_data, scattered
 
-_PARTS, _PART_SIDE = 24, 1024
-"""A large image is judged by this many squares."""
-_GOLDEN_RATIO = 1.618034
-_SAMPLE, _FEWEST = 16_384, 512
-"""How many pixels give the levels: in all, and at least from each square."""
-_GLANCE = 7
-"""One in so many of those pixels gives levels that are good enough to find the scale."""
-_TAIL = 0.002
-"""The share of values at each end that may be hot or dead pixels."""
+_SCALE_STRIDE = 7
+"""One in so many of the subsample's pixels gives levels that are good enough to find the scale."""
 _OTHER_UNITS = 8
 """Images whose levels differ by this factor were not stored in the same units."""
+_NOISE_FLOOR = 0.004
+"""No image counts as having less noise than this share of its contrast."""
+_QUIET_SHARE = 0.7
+"""The share of the steps between pixels that are taken as noise. The larger ones are edges."""
+_TRIMMED_VARIANCE = 2.5
+"""Makes up, roughly, for the variance that Gaussian noise loses with its larger steps."""
+_VARIED = 0.2
+"""An image with under this share of its folder's usual spread takes the folder's median."""
+_REFERENCE_IMAGES, _REFERENCE_PATCHES = 24, 640
+"""How many images of a folder, and patches of those, its exposures are matched to."""
 
-_OCTAVES = 6
-_SHARP = 0.75
-"""An octave with this share of the next one's contrast is the finest that holds detail."""
-_EMPTY = 0.62
-"""An octave with less than this share holds none, so anything finer is noise."""
-_LEAST_SIDE = 256
-"""A found scale leaves this many pixels a side: in a smaller picture, coarse things are regions."""
 
-
-class Normalisation(Struct, frozen=True):
+class Normalisation(Struct, frozen=True, eq=False):
     """How to bring an image to the standard contrast and texture size."""
 
     levels: Levels
     scale: Scale
-    """How many pixels of the image make one pixel for the filters."""
+    """How many pixels of the image make one pixel for the Gabor filters."""
+    noise: np.ndarray
+    """The covariance over the bands of the steps between slightly smoothed pixels."""
+    landmarks: Landmarks
+    typical: np.ndarray
+    """The median of each band in an image, and below it the standard deviation."""
 
     @classmethod
+    @one_blas_thread()
     def of(cls, source: Source, scale: float | None) -> Self:
         """Measure an image. A `scale` of None is found."""
-        values, jumps, contrast = [], [], np.zeros(_OCTAVES)
-        limit = math.sqrt(math.prod(source.shape)) / _LEAST_SIDE
-        step = min(math.prod(source.shape), _PARTS * _PART_SIDE**2) // _SAMPLE + 1
-        for pixels, mask in islice(_parts_with_data(source), _PARTS):
-            values.append(_some_values(pixels, mask, step))
-            jumps.append(_some_jumps(pixels, mask, step))
-            if scale is None and limit >= 2:
-                own = _levels(values[-1][::_GLANCE], jumps[-1][:, ::_GLANCE])
-                contrast += len(values[-1]) * _contrast_by_octave(pixels, mask, own)
-        if not values:
+        parts, contrast = [], np.zeros(scales.OCTAVES)
+        largest = scales.largest_scale(source.shape)
+        for pixels, mask in parts_with_data(source):
+            parts.append(Subsample.of(pixels, mask, source.shape))
+            if scale is None and largest > 1:
+                values, pairs, _ = parts[-1]
+                rough = Levels.of(values[::_SCALE_STRIDE], pairs[:, ::_SCALE_STRIDE])
+                lightness = rough.channels(pixels, mask, count=1)[0]
+                contrast += len(values) * scales.contrast_by_octave(lightness)
+        if not parts:
             raise InputError("no pixel has data: all are transparent, masked or not a number.")
-        return cls(_levels(np.vstack(values), np.hstack(jumps)), scale or _scale(contrast, limit))
+        values, pairs, patches = Subsample.stack(parts)
+        levels = Levels.of(values, pairs)
+        patches = levels.usual(patches if len(patches) else values[:1, None, None])
+        noise, (tone, contrasts) = _noise(patches), Landmarks.of(patches)
+        if len(patches) == 1:
+            noise, tone = np.full((3, 3), noise), tone.repeat(3, axis=1)
+        scale = scale or scales.found_scale(contrast, largest)
+        usual = levels.usual(values[:, None, None])[..., 0, 0]
+        typical = np.array([np.median(usual, axis=1), usual.std(axis=1)])
+        return cls(levels, scale, noise, Landmarks(tone, contrasts), typical)
 
     @classmethod
-    def common(cls, gauges: Sequence[Self]) -> Self:
-        """One gauge for many images, whatever their order."""
-        counts = sorted({len(gauge.levels.mean) for gauge in gauges})
+    @one_blas_thread()
+    def common(cls, each: Sequence[Self], *, matched: bool = True) -> Self:
+        """One normalisation for many images, whatever their order.
+
+        Unless they are to be `matched`, only images in other units are converted.
+        """
+        counts = sorted({len(own.levels.mean) for own in each})
         if len(counts) > 1:
             raise UsageError(
                 "shared classes need images with the same bands, but some have "
                 + " and some ".join("1 or 3" if count == 3 else str(count) for count in counts)
                 + ". Segment each kind in a run of its own."
             )
-        ordered = sorted((gauge.levels for gauge in gauges), key=lambda each: each.magnitude)
-        alike = [each for each in ordered if _same_units(each, ordered[len(ordered) // 2])]
-        means = np.array([each.mean for each in alike])
-        offsets = means - means.mean(axis=0)
-        within = np.mean([each.covariance for each in alike], axis=0)
-        levels = Levels(
-            mean=means.mean(axis=0).tolist(),
-            covariance=(within + offsets.T @ offsets / len(alike)).tolist(),
-            low=np.min([each.low for each in alike], axis=0).tolist(),
-            high=np.max([each.high for each in alike], axis=0).tolist(),
-            coherence=np.mean([each.coherence for each in alike], axis=0).tolist(),
-        )
-        return cls(levels, sorted(gauge.scale for gauge in gauges)[(len(gauges) - 1) // 2])
+        telling = [own for own in each if not own.is_blank] or each
+        ordered = sorted(telling, key=lambda own: (own.levels.magnitude, own.fingerprint))
+        middle = ordered[len(ordered) // 2]
+        logarithmic = middle.levels.log_floor is not None
+        ordered = [own for own in ordered if (own.levels.log_floor is not None) == logarithmic]
+        # The reference grows from the middle image outwards, so each step in exposure is small.
+        picks = sorted(scattered(len(ordered))[:_REFERENCE_IMAGES])
+        picks.sort(key=lambda index: abs(index - ordered.index(middle)))
+        alike: list[Self] = []
+        for own in (ordered[index] for index in picks):
+            reference = cls._mean(alike or [middle])
+            exposure = reference.exposure(own) if matched else reference._units(own)
+            alike.append(own._without(exposure))
+        scale = sorted(own.scale for own in each)[(len(each) - 1) // 2]
+        return structs.replace(cls._mean(alike), scale=scale)
 
     def for_image(self, own: Self) -> Self:
-        """This common gauge, converted if the image is stored in other units."""
+        """This common normalisation, for an image with its `own` exposure and noise."""
         bands, expected = len(own.levels.mean), len(self.levels.mean)
         if bands != expected:
             found, wanted = ("1 or 3" if count == 3 else count for count in (bands, expected))
             raise InputError(f"it has {found} bands, but the classes are for {wanted}.")
-        if _same_units(self.levels, own.levels) or not own.levels.magnitude:
+        if (own.levels.log_floor is None) != (self.levels.log_floor is None):
             return self
-        factor = own.levels.magnitude / self.levels.magnitude
-        return structs.replace(self, levels=self.levels.times(factor))
+        exposure = self.exposure(own)
+        exposed = self._without(exposure.inverse())
+        # The median of a field with little in it says which phase it shows, not how it is lit.
+        trust = np.clip(own.typical[1].sum() / (exposed.typical[1].sum() or 1) / _VARIED - 1, 0, 1)
+        typical = exposed.typical + trust * (own.typical - exposed.typical)
+        return type(self)(exposed.levels, self.scale, own.noise, own.landmarks, typical)
+
+    def exposure(self, own: Self) -> Exposure:
+        """That of an image, against this common normalisation."""
+        if len(self.landmarks.tone) and not own.is_featureless:
+            found = Matcher(self.landmarks, self.levels.mixture()).exposure(own.landmarks)
+            if np.any(found.gain != 1) or np.any(found.offset):
+                return found
+        return self._units(own)
+
+    def noise_whitener(self) -> np.ndarray:
+        """The matrix that turns channels into ones whose noise has a variance of 1."""
+        mixture = self.levels.mixture()
+        covariance = mixture.T @ self.noise @ mixture + _NOISE_FLOOR**2 * np.eye(len(mixture.T))
+        return np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
+
+    def typical_lightness(self) -> np.ndarray:
+        """The median and the standard deviation of the first channel."""
+        weights = self.levels.mixture()[:, 0]
+        median, spread = self.typical
+        return np.array([(median - self.levels.mean) @ weights, spread @ np.abs(weights) + 0.02])
+
+    @property
+    def is_blank(self) -> bool:
+        return self.levels.low == self.levels.high
+
+    @property
+    def is_featureless(self) -> bool:
+        """Whether the image is one flat phase, whose level could be any phase under any light."""
+        tone, contrast = self.landmarks
+        # The steps of white noise are 1.4 times its spread, and those of a texture are less.
+        steps, spread = np.median(contrast[:, :2]), np.median(contrast[:, -1])
+        return self.is_blank or bool(steps > spread > 3 * tone.mean(axis=1).std())
+
+    @property
+    def fingerprint(self) -> int:
+        """A checksum by which an image is known again."""
+        levels = self.levels
+        return zlib.crc32(np.array([levels.low, levels.high, levels.mean], np.float32).data)
+
+    def _units(self, own: Self) -> Exposure:
+        """The usual exposure, unless the image is stored in other units."""
+        usual = Exposure.usual(len(self.levels.mean))
+        least, most = sorted([self.levels.magnitude, own.levels.magnitude])
+        if least == 0 or most <= _OTHER_UNITS * least or self.levels.log_floor is not None:
+            return usual
+        low, high = (np.mean(each) for each in (self.levels.low, self.levels.high))
+        if own.is_featureless and low - (high - low) / 10 <= np.mean(own.levels.mean) <= high:
+            return usual
+        return usual._replace(gain=usual.gain * own.levels.magnitude / self.levels.magnitude)
+
+    def _without(self, exposure: Exposure) -> Self:
+        gain, offset = exposure
+        levels = self.levels.exposed(*exposure.inverse())
+        noise = self.noise / np.outer(gain, gain)
+        typical = (self.typical - [offset, 0 * offset]) / gain
+        return type(self)(levels, self.scale, noise, self.landmarks.without(exposure), typical)
+
+    @classmethod
+    def _mean(cls, each: Sequence[Self]) -> Self:
+        landmarks = Landmarks(*map(np.vstack, zip(*(own.landmarks for own in each), strict=True)))
+        return cls(
+            Levels.pooled([own.levels for own in each]),
+            each[0].scale,
+            np.mean([own.noise for own in each], axis=0),
+            landmarks.some(_REFERENCE_PATCHES),
+            np.median([own.typical for own in each], axis=0),
+        )
 
 
-def _parts_with_data(source: Source) -> Iterator[Pixels]:
-    """In an order that scatters the first few over the image."""
-    parts = windows(source.shape, _PART_SIDE)
-    for index in np.argsort(np.arange(len(parts)) * _GOLDEN_RATIO % 1):
-        pixels, mask = checked(*source.read(parts[index]))
-        if mask is None or mask.any():
-            yield pixels, mask
-
-
-def _same_units(one: Levels, other: Levels) -> bool:
-    least, most = sorted([one.magnitude, other.magnitude])
-    return most <= _OTHER_UNITS * least or least == 0
-
-
-def _some_values(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.ndarray:
-    """About every `step`th pixel with data, shaped (pixels, bands). Grey fills three bands."""
-    _, columns, bands = pixels.shape
-    # A step that is coprime to the width cannot fall in line with vertical stripes.
-    while math.gcd(step, columns) > 1:
-        step += 1
-    values = pixels.reshape(-1, bands) if mask is None else pixels[mask]
-    values = values[:: min(step, len(values) // _FEWEST + 1)]
-    return np.repeat(as_fractions(values), 3 if bands == 1 else 1, axis=1)
-
-
-def _some_jumps(pixels: np.ndarray, mask: np.ndarray | None, step: int) -> np.ndarray:
-    """From some pixels to the next below and beside, shaped (2, pixels, bands)."""
-    has_data = np.ones(pixels.shape[:2], bool) if mask is None else mask
-    usable = has_data[:-1, :-1] & has_data[1:, :-1] & has_data[:-1, 1:]
-    rows, columns = np.unravel_index(np.flatnonzero(usable)[:: 4 * step + 1], usable.shape)
-    ahead = pixels[[rows + 1, rows], [columns, columns + 1]]
-    return as_fractions(ahead) - as_fractions(pixels[rows, columns])
-
-
-def _levels(values: np.ndarray, jumps: np.ndarray) -> Levels:
-    bands = np.ascontiguousarray(values.T)
-    ordered = np.sort(bands)
-    strays = int(_TAIL * len(values))
-    low, high = ordered[:, strays], ordered[:, -1 - strays]
-    if np.all(low == high):  # What little there is on a flat ground is the picture.
-        low, high = ordered[:, 0], ordered[:, -1]
-    usual = np.clip(bands, low[:, None], high[:, None]) - low[:, None]
-    covariance = np.cov(usual, bias=True)
-    roughness = np.minimum(jumps**2, (high - low) ** 2).sum(axis=1) / max(jumps.shape[1], 1)
-    coherence = np.abs(1 - roughness / (2 * np.diag(covariance) + np.finfo(float).tiny))
-    coherence = np.where(high > low, coherence.max(axis=0), 0)
-    parts = low + usual.mean(axis=1), covariance, low, high, coherence
-    return Levels(*(each.tolist() for each in parts))
-
-
-def _contrast_by_octave(pixels: np.ndarray, mask: np.ndarray | None, levels: Levels) -> np.ndarray:
-    """The mean absolute value of each level of the lightness's Laplacian pyramid."""
-    plane = levels.planes(pixels, mask, count=1)[0]
-    contrast = np.zeros(_OCTAVES)
-    for octave in range(min(_OCTAVES, int(math.log2(min(plane.shape))))):
-        plane = plane[: plane.shape[0] // 2 * 2, : plane.shape[1] // 2 * 2]
-        smooth = blur(plane, 1)
-        contrast[octave] = np.abs(plane - smooth).mean()
-        plane = pool(smooth, 2)
-    return contrast
-
-
-def _scale(contrast: np.ndarray, limit: float) -> float:
-    """By how much the image is magnified beyond its finest detail."""
-    ratios = np.divide(
-        contrast[:-1], contrast[1:], out=np.ones(_OCTAVES - 1), where=contrast[1:] > 0
+def _noise(patches: np.ndarray) -> np.ndarray:
+    """From values shaped (bands, patches, rows, columns)."""
+    if min(patches.shape[2:]) < 6:
+        return np.zeros((len(patches),) * 2)
+    for _ in range(2):  # A binomial filter with a sigma of 1, along each axis in turn.
+        taps = [patches[..., k : patches.shape[3] - 4 + k] for k in range(5)]
+        patches = ((taps[0] + taps[4] + 4 * (taps[1] + taps[3]) + 6 * taps[2]) / 16).mT
+    corner = patches[..., :-1:3, :-1:3]
+    steps = np.hstack(
+        [
+            (ahead - corner).reshape(len(patches), -1)
+            for ahead in (patches[..., 1::3, :-1:3], patches[..., :-1:3, 1::3])
+        ]
     )
-    octave = max(np.flatnonzero(ratios[:3] < _EMPTY).tolist(), default=0)
-    if ratios[octave] >= _SHARP:
-        return 1.0
-    while octave + 2 < len(ratios) and ratios[octave + 1] < _SHARP:
-        octave += 1
-    crossing = np.interp(_SHARP, np.sort(ratios[octave : octave + 2]), [octave, octave + 1])
-    return float(max(min(round(2**crossing), int(limit)), 1))
+    sizes = np.abs(steps / (np.abs(steps).mean(axis=1, keepdims=True) + 1e-300)).sum(axis=0)
+    quiet = steps[:, sizes <= np.quantile(sizes, _QUIET_SHARE)]
+    return _TRIMMED_VARIANCE * quiet @ quiet.T / quiet.shape[1]

@@ -1,25 +1,32 @@
 """A texton for each cell: pooled Gabor magnitudes, centre-surround responses and colour."""
 
-from dataclasses import dataclass
+import itertools
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
+from msgspec import structs
 
-from gabor_legion.arrays.grids import blur, interleave, pool
+from gabor_legion.arrays.grids import blur, interleave, pad_to_multiple, pool
 from gabor_legion.arrays.sources import Window
-from gabor_legion.arrays.windows import magnified
-from gabor_legion.config import TextonsConfig
+from gabor_legion.arrays.windows import grow, magnified, within
+from gabor_legion.config import BankConfig, TextonsConfig
+from gabor_legion.features.blocks import Block
 from gabor_legion.features.histograms import colour_bins
-from gabor_legion.features.layout import SPOT_SIGMAS, TINT_SIGMAS, Layout
+from gabor_legion.features.layout import CHROMA_SIGMAS, SPOT_SIGMAS, Layout
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest
-from gabor_legion.models.textures import Textures
 
 _FLOOR = 0.02
 """Added inside each logarithm, as a share of the image's contrast: fainter is just smooth."""
-_TINT_FLOOR = 0.005
+_CHROMA_FLOOR = 0.005
+_SUPPORT = 0.6
+"""The share of the widest kernel's radius that is read around a block: 2.1 sigmas."""
+_SMALL_PRIMES = 2 * 3 * 5 * 7
 _LEVEL_WEIGHT = 1.5
-"""Puts mean lightness and tint on a par with the logarithms."""
+"""Puts mean lightness and chroma on a par with the logarithms."""
 
 
 @dataclass(frozen=True)
@@ -36,48 +43,109 @@ class Textons:
     """Textons of smaller squares, which see only a pixel beyond them. They place the borders."""
     bins: np.ndarray
     """The colour bins of each cell's pixels."""
+    mask: np.ndarray | None = None
+    """Which of the block's own pixels have data. None is all."""
 
-    def textures(self, classes: np.ndarray, cells: Window = np.s_[:, :]) -> Textures:
-        """Those of the `classes` of some `cells`."""
-        return Textures.of(self.vectors[cells], self.bins[cells], classes, self.layout)
+
+class TextonBlock(Block[Textons]):
+    side, overlap = 136, 6
+
+    @property
+    def cell(self) -> int:
+        return self.config.textons.cell
+
+    @property
+    def step(self) -> int:
+        return max(round(self.cell * self.normalisation.scale), 1)
+
+    @property
+    def bank(self) -> GaborBank:
+        return bank_of(self.config.bank)
+
+    @property
+    def layout(self) -> Layout:
+        count = self.normalisation.levels.count
+        return Layout.of(self.config.bank, self.config.textons, channels=count)
+
+    def _compute(self) -> Textons | None:
+        cell, step = self.cell, self.step
+        halo = math.ceil(_SUPPORT * self.bank.halo / cell)
+        read, seen = grow(self.seen, halo, self.grid)
+        channels, mask = self.channels(read)
+        has_data = np.ones((channels.shape[1] // cell, channels.shape[2] // cell), bool)
+        if mask is not None:
+            has_data = pool(pad_to_multiple(mask, step).astype(np.float32), step) > 0
+        if not has_data[within(self.cells, read)].any():
+            return None
+        channels, cells = mirror_margins(channels, seen, cell, halo)
+        filtered = channels[:1] if self.normalisation.levels.is_colour else channels
+        textons = make_textons(
+            channels, filtered, cells, has_data[seen], self.bank, self.config.textons
+        )
+        return replace(textons, mask=self.crop_mask(mask, read))
+
+
+@lru_cache(maxsize=8)
+def bank_of(config: BankConfig, every: int = 1) -> GaborBank:
+    """From fine to coarse, which is the order of a texton's entries."""
+    finest_first = tuple(sorted(config.frequencies, reverse=True))[::every]
+    return GaborBank.from_config(structs.replace(config, frequencies=finest_first))
+
+
+def mirror_margins(
+    channels: np.ndarray, cells: Window, cell: int, halo: int
+) -> tuple[np.ndarray, Window]:
+    """Pad the channels to a `halo` around some `cells`, and on to a size that an FFT is quick at.
+
+    Also returns the new place of those cells.
+    """
+    margins = []
+    for axis, length in zip(cells, channels.shape[1:], strict=True):
+        least, before = axis.stop - axis.start + 2 * halo, halo - axis.start
+        side = next(n for n in itertools.count(least) if _SMALL_PRIMES**12 % n == 0)
+        margins.append((before * cell, (side - before) * cell - length))
+    rows, columns = (slice(halo, halo + axis.stop - axis.start) for axis in cells)
+    return np.pad(channels, [(0, 0), *margins], "symmetric"), (rows, columns)
 
 
 def make_textons(
-    planes: np.ndarray,
+    channels: np.ndarray,
     filtered: np.ndarray,
     cells: Window,
     has_data: np.ndarray,
     bank: GaborBank,
     config: TextonsConfig,
 ) -> Textons:
-    """The textons of some `cells` of the planes, of which those `filtered` meet the bank."""
+    """The textons of some `cells` of the channels, of which those `filtered` meet the bank."""
     cell = config.cell
     spectra = [np.fft.fft2(plane, norm="forward") for plane in filtered]
     sampled = [
         _over_planes([sampled_magnitudes(s, g, cell) for s in spectra]) for g in bank.filters
     ]
-    rows = planes.shape[1] // cell
+    rows = channels.shape[1] // cell
     magnitudes = np.stack([pool(each, len(each) // rows)[cells] for each in sampled])
 
     gabor = keep_strongest(magnitudes, config.m)
     if config.orientation == "ignore":
         gabor = _along_and_across(gabor, bank)
-    spots = [part[cells] for band in _bands(planes[0], SPOT_SIGMAS) for part in _on_off(band, cell)]
-    tints = [
-        pool(np.abs(b), cell)[cells] for plane in planes[1:] for b in _bands(plane, TINT_SIGMAS)
+    spots = [
+        part[cells] for band in _bands(channels[0], SPOT_SIGMAS) for part in _on_off(band, cell)
+    ]
+    chroma_bands = [
+        pool(np.abs(b), cell)[cells] for plane in channels[1:] for b in _bands(plane, CHROMA_SIGMAS)
     ]
     entries = [
         *np.log(gabor + np.float32(_FLOOR)),
         *(np.log(spot + np.float32(_FLOOR)) for spot in spots),
-        *(np.log(tint + np.float32(_TINT_FLOOR)) for tint in tints),
-        *(pool(plane, cell)[cells] * np.float32(_LEVEL_WEIGHT) for plane in planes),
+        *(np.log(band + np.float32(_CHROMA_FLOOR)) for band in chroma_bands),
+        *(pool(plane, cell)[cells] * np.float32(_LEVEL_WEIGHT) for plane in channels),
     ]
     if config.pooling:
         entries = [blur(entry, config.pooling / cell) for entry in entries]
-    layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(planes) - 1)
-    fine = _fine_textons(planes, sampled, cells, cell)
+    layout = Layout(len(bank.frequencies), len(gabor) // len(bank.frequencies), len(channels) - 1)
+    fine = _fine_textons(channels, sampled, cells, cell)
     vectors = interleave(entries)
-    bins = colour_bins(planes[:, *magnified(cells, cell)], cell)
+    bins = colour_bins(channels[:, *magnified(cells, cell)], cell)
     return Textons(vectors, layout, has_data, magnitudes, fine, bins)
 
 
@@ -115,20 +183,20 @@ def _along_and_across(magnitudes: np.ndarray, bank: GaborBank) -> np.ndarray:
 
 
 def _fine_textons(
-    planes: np.ndarray, sampled: list[np.ndarray], cells: Window, cell: int
+    channels: np.ndarray, sampled: list[np.ndarray], cells: Window, cell: int
 ) -> np.ndarray:
-    """The very pixels in and around each square, its tints, and the finest magnitudes' roots."""
+    """The very pixels in and around each square, its chroma, and the finest magnitudes' roots."""
     side = square_side(cell)
     rows, columns = magnified(cells, cell)
     squares = magnified(cells, cell // side)
     reach = range(-1, side + 1)
     entries = [
-        planes[
+        channels[
             0, rows.start + y : rows.stop + y : side, columns.start + x : columns.stop + x : side
         ]
         for y in reach
         for x in reach
     ]
-    entries += [pool(plane[rows, columns], side) for plane in planes[1:]]
-    entries += [np.sqrt(each[squares]) for each in sampled if len(each) * side == planes.shape[1]]
+    entries += [pool(plane[rows, columns], side) for plane in channels[1:]]
+    entries += [np.sqrt(each[squares]) for each in sampled if len(each) * side == channels.shape[1]]
     return interleave(entries)

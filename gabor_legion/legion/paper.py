@@ -8,13 +8,13 @@ from gabor_legion.config import Config, TextonsConfig
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.strongest import keep_strongest
 from gabor_legion.legion.angle import angle_links
-from gabor_legion.result import Regions, Segmentation
+from gabor_legion.result import Regions, TiledResult
 
 FLAT = 1e-3
 """A texton shorter than this share of the longest has no direction, and stimulates nothing."""
 
 
-def segment_by_angle(grey: np.ndarray, mask: np.ndarray | None, config: Config) -> Segmentation:
+def segment_by_angle(grey: np.ndarray, mask: np.ndarray | None, config: Config) -> TiledResult:
     """Segment one plane; `mask` is True where it has data. Each region is a class of its own."""
     bank = GaborBank.from_config(config.bank)
     responses = bank.apply(grey, mask=mask, workers=1)
@@ -31,7 +31,9 @@ def segment_by_angle(grey: np.ndarray, mask: np.ndarray | None, config: Config) 
     firing = legion.run(links, config.legion)
     rows, columns = np.ogrid[: grey.shape[0], : grey.shape[1]]
     labels = firing.groups[rows // cell, columns // cell] * has_data
-    return Segmentation(labels, _describe(labels, responses, bank), firing, cell)
+    return TiledResult(
+        labels.shape, labels.__getitem__, _describe(labels, responses, bank), firing, cell
+    )
 
 
 def _textons(responses: np.ndarray, has_data: np.ndarray, config: TextonsConfig) -> np.ndarray:

@@ -1,0 +1,196 @@
+"""Gaussian models of classes, kept as sums so that they can be merged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gabor_legion.arrays.jit import kernel
+
+_COVARIANCE_SAMPLE = 1500
+"""A covariance is taken from at most this many cells."""
+
+
+class Regularisation(NamedTuple):
+    """What makes a model wider than its own cells would say, since they are a small sample."""
+
+    prior: float = 1000
+    """The weight, in cells, of the pooled covariance in each model's own."""
+    noise: np.ndarray | float = 0.01
+    """Added to every variance."""
+    tails: float = 20
+    """The degrees of freedom of the Student distribution, which forgives the odd texton."""
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """One row for each model. All float32."""
+
+    count: np.ndarray
+    mean: np.ndarray
+    scatter: np.ndarray
+    """The sum of (x - mean)(x - mean)^T. Raw sums would lose a flat area's spread to rounding."""
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray, classes: np.ndarray) -> Self:
+        """From textons (rows, columns, entries) and each cell's class from 0, or -1 for none."""
+        vectors, cells = np.ascontiguousarray(vectors).reshape(classes.size, -1), members(classes)
+        count = np.array([len(rows) for rows in cells], np.float32)
+        mean = np.empty((len(cells), vectors.shape[1]), np.float32)
+        scatter = np.empty((*mean.shape, vectors.shape[1]), np.float32)
+        for model, rows in enumerate(cells):
+            sample = _centred(vectors, rows, len(rows) // _COVARIANCE_SAMPLE + 1, mean[model])
+            scatter[model] = sample.T @ sample * (len(rows) / len(sample))
+        return cls(count, mean, scatter)
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate(each) for each in zip(*(p._parts for p in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    def __getitem__(self, models: np.ndarray) -> Self:
+        return type(self)(*(each[models] for each in self._parts))
+
+    def merged(self, into: np.ndarray) -> Self:
+        """Model k becomes a part of model `into[k]`."""
+        count = add_rows(self.count, into)
+        mean = add_rows(self.count[:, None] * self.mean, into) / count[:, None]
+        offsets = (self.mean - mean[into]) * np.sqrt(self.count)[:, None]
+        scatter = add_rows(self.scatter + offsets[:, :, None] * offsets[:, None], into)
+        return type(self)(count, mean, scatter)
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        return np.diagonal(self.scatter, axis1=1, axis2=2) / self.count[:, None]
+
+    @cached_property
+    def pooled(self) -> np.ndarray:
+        """The covariance within the models, all together."""
+        return self.scatter.sum(axis=0) / self.count.sum()
+
+    def covariance(self, prior: float) -> np.ndarray:
+        """Each model's own, drawn towards the pooled one as far as its cells are few."""
+        weight = (self.count + prior)[:, None, None]
+        return (self.scatter + prior * self.pooled) / weight
+
+    def whitener(self, floor: np.ndarray | float) -> np.ndarray:
+        """For the pooled covariance, to which `floor` adds variance."""
+        return whiten(self.pooled[None], floor)[0][0]
+
+    def distances(self, vectors: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+        """The squared, whitened distance from each of the `vectors` to each model's mean."""
+        points, means = vectors @ whitener.T, self.mean @ whitener.T
+        lengths = np.square(points).sum(axis=1, keepdims=True) + np.square(means).sum(axis=1)
+        return np.maximum(lengths - 2 * points @ means.T, 0)
+
+    def nearest(self, vectors: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+        """The model with the least of the `distances`, found without whitening the vectors."""
+        means = self.mean @ whitener.T
+        return (vectors @ (means @ whitener).T - np.square(means).sum(axis=1) / 2).argmax(axis=-1)
+
+    def costs(
+        self, vectors: np.ndarray, candidates: Sequence[np.ndarray], regularisation: Regularisation
+    ) -> list[np.ndarray]:
+        """For each model, the negative log-likelihood of its `candidates` among the `vectors`."""
+        size = vectors.shape[1]
+        whiteners, log_spreads = whiten(self.covariance(regularisation.prior), regularisation.noise)
+        costs = []
+        for rows, mean, whitener, log_spread in zip(
+            candidates, self.mean, whiteners, log_spreads, strict=True
+        ):
+            distance = _squared_distances(vectors.take(rows, axis=0) @ whitener.T, whitener @ mean)
+            costs.append(
+                (regularisation.tails + size) / 2 * np.log(regularisation.tails + distance)
+                + log_spread
+            )
+        return costs
+
+    @property
+    def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.count, self.mean, self.scatter
+
+
+def members(classes: np.ndarray) -> list[np.ndarray]:
+    """The raster indices of each class's cells, in order."""
+    order = np.argsort(classes.ravel().astype(np.int16), kind="stable")
+    ends = np.cumsum(np.bincount(classes.ravel() + 1)).tolist()
+    return [order[start:stop] for start, stop in pairwise(ends)]
+
+
+def add_rows(array: np.ndarray, into: np.ndarray, count: int = 0) -> np.ndarray:
+    """Sum the rows that go `into` the same place, of which there are at least `count`."""
+    sums = np.zeros((max(into.max(initial=-1) + 1, count), *array.shape[1:]), np.float32)
+    if array.size:
+        rows = np.ascontiguousarray(array, np.float32).reshape(len(array), -1)
+        _add_rows(rows, into.astype(np.intp), sums.reshape(len(sums), -1))
+    return sums
+
+
+def whiten(covariances: np.ndarray, floor: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """For each C + diag(floor), a W with W C W^T = I, and half the logarithm of its determinant."""
+    whiteners = np.zeros(covariances.shape, np.float32)
+    floors = np.full(covariances.shape[1], floor, np.float32)
+    _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floors, whiteners)
+    return whiteners, -np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+
+
+@kernel
+def _centred(vectors: np.ndarray, rows: np.ndarray, step: int, mean: np.ndarray) -> np.ndarray:
+    """Every `step`th of these rows, less the mean of all, which is written to `mean`."""
+    own, total = np.empty((rows[::step].size, mean.size), np.float32), np.zeros(mean.size)
+    for row in rows:
+        for k in range(mean.size):
+            total[k] += vectors[row, k]
+    for k in range(mean.size):
+        mean[k] = total[k] / rows.size
+    for place in range(len(own)):
+        source, target = vectors[rows[place * step]], own[place]
+        for k in range(mean.size):
+            target[k] = source[k] - mean[k]
+    return own
+
+
+@kernel
+def _squared_distances(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    distances = np.empty(len(points), np.float32)
+    for row in range(len(points)):
+        total = np.float32(0)
+        for k in range(centre.size):
+            total += (points[row, k] - centre[k]) * (points[row, k] - centre[k])
+        distances[row] = total
+    return distances
+
+
+@kernel
+def _add_rows(rows: np.ndarray, into: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(into.size):
+        source, target = rows[row], sums[into[row]]
+        for k in range(source.size):
+            target[k] += source[k]
+
+
+@kernel
+def _inverse_cholesky(covariances: np.ndarray, floor: np.ndarray, whiteners: np.ndarray) -> None:
+    """Gram-Schmidt in the metric C. Unlike LAPACK's, it shrugs off rounding in a flat area."""
+    size = floor.size
+    for model in range(len(covariances)):
+        covariance, whitener = covariances[model], whiteners[model]
+        for i in range(size):
+            row, column = whitener[i], covariance[i]
+            rest = column[i]
+            for j in range(i):
+                earlier, overlap = whitener[j], np.float32(0)
+                for k in range(size):
+                    overlap += earlier[k] * column[k]
+                for k in range(size):
+                    row[k] -= overlap * earlier[k]
+                rest -= overlap * overlap
+            row[i] = 1
+            scale = np.float32(1) / np.sqrt(max(rest, np.float32(0)) + floor[i])
+            for k in range(size):
+                row[k] *= scale

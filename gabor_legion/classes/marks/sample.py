@@ -1,0 +1,143 @@
+"""What is kept of an image to learn from: features of marked pixels, and of some others."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gabor_legion.arrays.sources import Map, Source
+from gabor_legion.arrays.threads import one_blas_thread
+from gabor_legion.arrays.windows import within
+from gabor_legion.classes.patches import Patch, cut_patches
+from gabor_legion.features.context import Context, ContextBlock
+from gabor_legion.features.subsample import scattered
+
+RING_RADII = 5, 10, 20, 40
+"""Pixels. The surroundings of marks show how wide their classes are."""
+_RING_POINTS, _RINGS = 8, 12
+"""How many pixels a ring has, and around how many marked pixels of a class in an image."""
+_MARKED, _UNMARKED = 6000, 12_000
+"""How many pixels are kept over a whole folder: of each class's marked ones, and of any."""
+_UNMARKED_BLOCKS = 6
+"""A large image gives its unmarked pixels from this many blocks, and from those with marks."""
+MOST_IMAGES = 32
+"""So many images of a folder give unmarked pixels, beside those that have marks."""
+
+
+class Rows(NamedTuple):
+    """Some pixels."""
+
+    features: np.ndarray
+    """float32, with the features in the last axis."""
+    classes: np.ndarray
+    """From 1, or 0 where nothing is marked."""
+    place: np.ndarray
+    """Each pixel's row and column."""
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, rows: np.ndarray) -> Self:
+        return type(self)(*(each[rows] for each in self))
+
+
+@dataclass(frozen=True)
+class Sample:
+    names: list[str]
+    """Of the features."""
+    marked: Rows
+    rings: Rows
+    """Around marked pixels. The features are shaped (pixels, radii, points, features)."""
+    unmarked: Rows
+    patches: list[Patch]
+
+    @classmethod
+    def of(
+        cls, blocks: Sequence[ContextBlock], marks: Source | None, images: int, map: Map = map
+    ) -> Self:
+        """Of one of so many `images`, among which the folder's quota is shared."""
+        areas = np.array([_marked_areas(block, marks) for block in blocks])
+        quota = max(_MARKED // min(images, 4), 1)
+        shares = np.minimum(quota / areas.sum(axis=0).clip(1), 1)
+        rings = _RINGS / areas.sum(axis=0).clip(1)
+        order = sorted(scattered(len(blocks)), key=lambda index: not areas[index].any())
+        unmarked = _UNMARKED // min(images, MOST_IMAGES)
+        wanted = max(int(areas.any(axis=1).sum()), min(_UNMARKED_BLOCKS, len(blocks)))
+        draw = partial(cls._of_block, marks, shares, rings, math.ceil(unmarked / wanted))
+        parts: list[Self] = []
+        while order and len(parts) < wanted / 2:  # Many blocks may have no data.
+            batch, order = order[:wanted], order[wanted:]
+            parts += filter(None, map(draw, [blocks[index] for index in batch]))
+        return cls(
+            parts[0].names,
+            Rows.stack([each.marked for each in parts]),
+            Rows.stack([each.rings for each in parts]),
+            Rows.stack([each.unmarked for each in parts]),
+            [patch for each in parts for patch in each.patches],
+        )
+
+    @classmethod
+    @one_blas_thread()
+    def _of_block(
+        cls,
+        marks: Source | None,
+        shares: np.ndarray,
+        rings: np.ndarray,
+        count: int,
+        block: ContextBlock,
+    ) -> Self | None:
+        """`shares` and `rings` say for each class how many of its marked pixels are taken."""
+        context = block.features()
+        if context is None:
+            return None
+        window, rng = block.pixels(block.cells), np.random.default_rng(0)
+        painted = read_marks(block, marks) * (True if context.mask is None else context.mask)
+        corner = np.array([axis.start for axis in window])
+        inside = np.array([axis.start for axis in within(window, block.pixels(block.seen))])
+        zoom = block.cell / block.step
+
+        def rows_at(picks: np.ndarray, offsets: np.ndarray | None = None) -> Rows:
+            place = np.column_stack(np.unravel_index(picks, painted.shape))
+            at = (place + inside + 0.5) * zoom - 0.5
+            at = at if offsets is None else at[:, None, None] + offsets
+            return Rows(_features_at(context, at), painted.ravel()[picks], place + corner)
+
+        with_data = painted.size if context.mask is None else np.flatnonzero(context.mask)
+        unmarked = rows_at(rng.choice(with_data, count))
+        marked, centres = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+        everywhere = np.flatnonzero(painted)
+        for k in np.unique(classes := painted.ravel()[everywhere]):
+            own = rng.permutation(everywhere[classes == k])
+            marked.append(own[: math.ceil(shares[k] * len(own))])
+            centres.append(own[: math.ceil(rings[k] * len(own))])
+        turns = np.exp(2j * np.pi * np.arange(_RING_POINTS) / _RING_POINTS)
+        around = np.outer(RING_RADII, turns)[..., None].view(float)
+        patches = []
+        if everywhere.size and zoom == 1:
+            channels = context.channels[:, *within(window, block.pixels(block.seen))]
+            patches = cut_patches(channels, painted)
+        picks, ring_picks = np.concatenate(marked), np.concatenate(centres)
+        return cls(context.names, rows_at(picks), rows_at(ring_picks, around), unmarked, patches)
+
+
+def read_marks(block: ContextBlock, marks: Source | None) -> np.ndarray:
+    """The class that is marked on each of a block's own pixels, or 0."""
+    window = block.pixels(block.cells)
+    if marks is None:
+        return np.zeros([axis.stop - axis.start for axis in window], np.uint8)
+    return np.atleast_3d(marks.read(window)[0])[..., 0]
+
+
+def _marked_areas(block: ContextBlock, marks: Source | None) -> np.ndarray:
+    """By class. Entry 0 is 0."""
+    painted = np.zeros(0, np.uint8) if marks is None else read_marks(block, marks)
+    return np.bincount(painted[painted > 0], minlength=257)
+
+
+def _features_at(context: Context, places: np.ndarray) -> np.ndarray:
+    features = context.at(*places.reshape(-1, 2).T)
+    return features.reshape(*places.shape[:-1], len(context.names))

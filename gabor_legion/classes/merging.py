@@ -1,0 +1,107 @@
+"""Agglomerative merging: the two classes that are least likely to differ become one, repeatedly."""
+
+import math
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from gabor_legion.classes.log_odds import Features, log_odds
+from gabor_legion.config import LinksConfig
+
+_CLEAR = 1.0
+"""Log-odds. Merges this far below the threshold are safe enough to be made in the same step."""
+_CLEAR_SHARE, _CLOSE_SHARE = 0.25, 0.05
+"""The most merges in one step, as shares of the classes: clear ones, and close calls."""
+_SMALL_FIRST = 0.5
+"""Log-odds per log of size. Where a count forces a merge, a small class costs fewer pixels."""
+_CLASSES_IN_A_PART = 8
+"""A block or an image of a folder keeps at least this many of the classes that were asked for."""
+
+
+class Mergeable(Protocol):
+    """The statistics of some classes, kept as sums that add when classes merge."""
+
+    @property
+    def decision(self) -> str:
+        """The name of the weights of its merge classifier."""
+
+    @property
+    def count(self) -> np.ndarray:
+        """The size of each class."""
+
+    @property
+    def candidates(self) -> "Candidates": ...
+
+    def __len__(self) -> int: ...
+
+    def merged(self, into: np.ndarray) -> Self:
+        """Class k becomes a part of class `into[k]`."""
+
+
+Classes = TypeVar("Classes", bound=Mergeable)
+
+
+class Candidates(NamedTuple):
+    """The pairs of classes that might merge."""
+
+    pairs: np.ndarray
+    """Shaped (pairs, 2), the smaller class first."""
+    features: Features
+
+
+class Stop(NamedTuple):
+    """When merging ends."""
+
+    threshold: float = 0
+    """Classes stay apart if the log-odds that they differ are above this."""
+    fewest: int = 1
+    most: float = np.inf
+
+    @classmethod
+    def of(cls, config: LinksConfig, *, parts: int | None = None) -> Self:
+        """For a whole, or for one of so many `parts`, which need not hold every class."""
+        if config.classes is None:
+            return cls(-config.detail)
+        if parts is None:
+            return cls(-config.detail, config.classes, config.classes)
+        return cls(
+            -config.detail, min(config.classes, _CLASSES_IN_A_PART + config.classes // parts)
+        )
+
+
+def merge_step(classes: Mergeable, stop: Stop) -> np.ndarray | None:
+    """The class that each becomes in the next merges, or None if merging has ended."""
+    pairs, features = classes.candidates
+    odds = log_odds(classes.decision, features)
+    few = math.ceil(_CLOSE_SHARE * len(classes))
+    if odds.min() < stop.threshold:
+        clear, below = (int(np.sum(odds < stop.threshold - margin)) for margin in (_CLEAR, 0))
+        tried = max(clear, min(few, below))
+    elif len(classes) > stop.most:
+        odds += _SMALL_FIRST * np.log(classes.count[pairs[:, 0]])
+        tried = min(few, len(classes) - int(stop.most))
+    else:
+        return None
+    most = min(max(int(_CLEAR_SHARE * len(classes)), 1), len(classes) - stop.fewest)
+    return _pair_off(pairs[np.argsort(odds, kind="stable")[:tried]], len(classes), most)
+
+
+def merge(classes: Classes, stop: Stop, *, pause_at: int = 1) -> tuple[Classes, np.ndarray]:
+    """The classes that are left, and the one that each old class has become."""
+    became = np.arange(len(classes))
+    while len(classes) > max(stop.fewest, pause_at):
+        into = merge_step(classes, stop)
+        if into is None:
+            break
+        classes, became = classes.merged(into), into[became]
+    return classes, became
+
+
+def _pair_off(pairs: np.ndarray, count: int, most: int) -> np.ndarray:
+    """Merge the first `most` pairs that share no class, and number the classes anew."""
+    into, taken = np.arange(count), set[int]()
+    for one, other in pairs.tolist():
+        if len(taken) < 2 * most and taken.isdisjoint((one, other)):
+            into[one] = other
+            taken.update((one, other))
+    return np.unique(into, return_inverse=True)[1]

@@ -1,0 +1,1 @@
+"""Classes that differ in texture: a Gaussian model of the textons of each."""

@@ -1,0 +1,63 @@
+"""The textures of one block: from many seeds, labelling and merging alternate until all differ."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gabor_legion.arrays.grids import enlarge
+from gabor_legion.classes.gaussians import Gaussians
+from gabor_legion.classes.merging import Stop, merge
+from gabor_legion.classes.numbering import relabel, renumber
+from gabor_legion.classes.texture.mean_field import label_nearby
+from gabor_legion.classes.texture.seeds import seed_classes
+from gabor_legion.classes.texture.settings import Settings
+from gabor_legion.classes.texture.statistics import TextureStatistics
+from gabor_legion.features.textons import Textons
+
+_OPENING_ROUNDS = 2
+"""Seeds are made of squares. These rounds bend their borders before any pair is judged."""
+_SUBSAMPLE_FROM = 96 * 96
+"""From this many cells on, one in four is enough for the opening rounds."""
+_FINE_SEEDS_FROM = 0.15
+"""Above this fineness, seeds are made of smaller squares."""
+ROUND_SHARE = 0.7
+"""The cells are labelled again whenever merging has left this share of the classes."""
+
+
+def cluster(
+    textons: Textons, stop: Stop, settings: Settings
+) -> Iterator[tuple[np.ndarray, TextureStatistics]]:
+    """Each round's classes of the cells, and their statistics. The last round is the answer."""
+    vectors = textons.vectors
+    seeds = seed_classes(
+        vectors[..., ~textons.layout.blurred] if settings.specks else vectors,
+        textons.has_data,
+        at_least=2 * stop.fewest,
+        fine=settings.fineness > _FINE_SEEDS_FROM,
+    )
+    classes = _if_enough(_opening_rounds(textons, seeds, settings), seeds, stop)
+    while True:
+        statistics = TextureStatistics.of(textons, classes, fineness=settings.fineness)
+        yield classes, statistics
+        merged, became = merge(statistics, stop, pause_at=int(ROUND_SHARE * len(statistics)))
+        if len(merged) == len(statistics):
+            return
+        classes = relabel(classes, became)
+        classes = _if_enough(label_nearby(vectors, classes, merged.models, settings), classes, stop)
+
+
+def _opening_rounds(textons: Textons, seeds: np.ndarray, settings: Settings) -> np.ndarray:
+    roomy = seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.fineness
+    stride = 2 if roomy else 1
+    vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
+    classes, settings = seeds[::stride, ::stride], settings.coarser(stride)
+    for _ in range(_OPENING_ROUNDS):
+        classes = renumber(classes)[0]
+        classes = label_nearby(vectors, classes, Gaussians.fit(vectors, classes), settings)
+    return enlarge(classes, stride)[: seeds.shape[0], : seeds.shape[1]]
+
+
+def _if_enough(new: np.ndarray, old: np.ndarray, stop: Stop) -> np.ndarray:
+    """The new classes, numbered without gaps, unless they are fewer than the user asked for."""
+    new, used = renumber(new)
+    return new if len(used) >= stop.fewest else old

@@ -1,0 +1,91 @@
+"""Border refinement: near a border, squares smaller than a cell are labelled, and then pixels.
+
+Wide filters spread a strong texture into a smooth neighbour. The squares' features hardly spread.
+"""
+
+import numpy as np
+
+from gabor_legion.arrays.grids import enlarge
+from gabor_legion.arrays.jit import kernel
+from gabor_legion.classes.gaussians import Gaussians, Regularisation
+from gabor_legion.classes.numbering import relabel, renumber
+from gabor_legion.classes.texture.cleaning import near_border
+from gabor_legion.classes.texture.mean_field import mean_field, unaries
+from gabor_legion.classes.texture.settings import Settings
+
+_SQUARES = Settings(
+    regularisation=Regularisation(prior=200, noise=0.005, tails=8),
+    max_gain=2.5,
+    smoothing=2.5,
+    pull=12,
+)
+"""One square tells little, so it counts for less than a cell and its neighbours for more."""
+_MOST_PASSES = 4
+_SETTLED = 0.015
+"""A pass that moves less than this share of the squares is the last."""
+_CORE_CELLS = 20
+"""A class with this many cells away from its borders is modelled on those alone."""
+_LEAST_VOTE = 0.15
+"""The least weight of a rough class's vote, against 1 for the smoothest class."""
+
+
+def refine_borders(fine: np.ndarray, cells: np.ndarray, usual: Settings, step: int) -> np.ndarray:
+    """Each pixel's class, from the squares' features and the classes of cells `step` pixels wide."""
+    local, numbers = renumber(cells)
+    per_cell = len(fine) // len(cells)
+    share = usual.smoothing / Settings().smoothing
+    settings = _SQUARES._replace(smoothing=_SQUARES.smoothing * share)
+    winner = enlarge(local, per_cell)
+    has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
+    for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
+        models, before = Gaussians.fit(fine[::per_cell, ::per_cell], _cores(local)), winner
+        winner, lead = mean_field(unaries(fine, winner, models, settings), has_data, settings)
+        local = winner[::per_cell, ::per_cell]
+        if len(renumber(local)[1]) < len(numbers):  # Refinement may not end a class.
+            winner = before
+            break
+        lead *= _vote_weights(models)[winner]
+        if np.mean(winner != before) < _SETTLED:
+            break
+    pixels = np.empty((len(cells) * step, cells.shape[1] * step), np.int16)
+    votes = np.pad(has_data * (lead + np.float32(0.05)), 1, "edge")
+    _vote(np.pad(relabel(winner, numbers), 1, "edge"), votes, per_cell / step, pixels)
+    return pixels
+
+
+def _vote_weights(models: Gaussians) -> np.ndarray:
+    """A rough class wins any square that merely grazes it, so its votes count for less."""
+    spread = np.sqrt(models.variance.mean(axis=1) + _SQUARES.regularisation.noise)
+    return np.maximum(spread.min() / spread, _LEAST_VOTE)
+
+
+def _cores(cells: np.ndarray) -> np.ndarray:
+    """Without the cells near a border, which may be the neighbour's, if enough others are left."""
+    near = near_border(cells, 1) | (cells < 0)
+    enough = np.bincount(cells[~near], minlength=cells.max() + 1) > _CORE_CELLS
+    return np.where(near & enough[cells], -1, cells)
+
+
+@kernel
+def _vote(winner: np.ndarray, votes: np.ndarray, zoom: float, pixels: np.ndarray) -> None:
+    """The four nearest squares vote on each pixel's class. The squares have a margin of one."""
+    across = (np.arange(pixels.shape[1]) + 0.5) * zoom + 0.5
+    lefts = across.astype(np.uint32)
+    for row in range(pixels.shape[0]):
+        y = (row + 0.5) * zoom + 0.5
+        top = int(y)
+        above, below = winner[top], winner[top + 1]
+        for column in range(pixels.shape[1]):
+            left = lefts[column]
+            best = above[left]
+            if not best == above[left + 1] == below[left] == below[left + 1]:
+                x, most = across[column], 0.0
+                for rival in range(4):
+                    choice, total = winner[top + rival // 2, left + rival % 2], 0.0
+                    for voter in range(4):
+                        i, j = top + voter // 2, left + voter % 2
+                        if winner[i, j] == choice:
+                            total += (1 - abs(y - i)) * (1 - abs(x - j)) * votes[i, j]
+                    if total > most:
+                        best, most = choice, total
+            pixels[row, column] = best

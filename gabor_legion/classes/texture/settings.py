@@ -1,0 +1,86 @@
+"""The constants of the texture reading, and how `--min-area` changes them."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gabor_legion.classes.gaussians import Regularisation
+from gabor_legion.classes.merging import Stop
+from gabor_legion.features.textons import TextonBlock
+
+_TINY_IMAGE_PARTS = 25
+"""In a tiny image, one part in this many is enough for a region."""
+_FEWEST_CELLS = 6
+_LEAST_SMOOTHING = 0.25
+"""The smoothing for the smallest regions, as a share of the usual."""
+_MUTED = 5
+"""A variance so large that an entry to which it is added hardly counts."""
+_SPECK_ALLOWANCE = 1.0
+"""Log-odds. Taken off the merge threshold when `--min-area` is under the default."""
+
+
+class Settings(NamedTuple):
+    """Of mean-field labelling. Lengths are in cells, and gains in units of log-likelihood."""
+
+    reach: float = 4
+    """How far from its own cells a class is a candidate."""
+    regularisation: Regularisation = Regularisation()
+    max_gain: float = 10
+    """The most that one cell's texton can count against a class, so that outliers do no harm."""
+    smoothing: float = 2
+    """The sigma of the neighbourhood that pulls on a cell."""
+    pull: float = 8
+    """What a cell gains by agreeing with all its neighbourhood."""
+    sweeps: int = 2
+    least: int = 40
+    """Connected components of fewer cells are given to their neighbours."""
+    loyalty: float = 0
+    """What a cell gains by staying in its class when every class is a candidate."""
+    specks: bool = False
+    """Whether the user has asked for regions smaller than usual."""
+
+    @classmethod
+    def of(cls, block: TextonBlock) -> Self:
+        """The usual settings, with so little smoothing that the least region survives."""
+        usual = cls()
+        share = min(least_cells(block) / usual.least, 1)
+        smoothing = usual.smoothing * max(share**0.5, _LEAST_SMOOTHING)
+        settings = cls(smoothing=smoothing, least=int(share * usual.least))
+        if share == 1 or not block.config.links.min_area:
+            return settings
+        # Wide filters see past a speck, and a speck may at first be shared among several seeds.
+        noise = np.where(block.layout.blurred, _MUTED, usual.regularisation.noise)
+        regularisation = usual.regularisation._replace(noise=noise)
+        return settings._replace(
+            regularisation=regularisation, least=settings.least // 4, specks=True
+        )
+
+    @property
+    def fineness(self) -> float:
+        """0 for the usual smoothing, and 1 for the least."""
+        return math.log(Settings().smoothing / self.smoothing, 1 / _LEAST_SMOOTHING)
+
+    def coarser(self, factor: int) -> Self:
+        """The same settings for a grid with cells `factor` times as wide."""
+        return self._replace(
+            reach=self.reach / factor,
+            smoothing=self.smoothing / factor,
+            least=self.least // factor**2,
+        )
+
+
+def least_cells(block: TextonBlock) -> float:
+    """The fewest cells that make a region."""
+    config = block.config
+    if config.links.min_area:
+        return config.links.min_area / block.step**2
+    found_scale = 1 if config.textons.scale else block.normalisation.scale
+    tiny = math.prod(block.grid) / _TINY_IMAGE_PARTS
+    return max(min(Settings().least / found_scale, tiny), _FEWEST_CELLS)
+
+
+def stop_for(block: TextonBlock, parts: int | None) -> Stop:
+    """When merging ends: in a whole, or in one of so many `parts`."""
+    stop = Stop.of(block.config.links, parts=parts)
+    return stop._replace(threshold=stop.threshold - _SPECK_ALLOWANCE * Settings.of(block).specks)

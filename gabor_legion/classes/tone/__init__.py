@@ -1,0 +1,1 @@
+"""Classes that differ in tone: grey level, colour or spectrum."""

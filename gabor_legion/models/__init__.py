@@ -1,1 +1,0 @@
-"""The statistics of textures, and the evidence that two differ."""
