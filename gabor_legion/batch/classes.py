@@ -3,13 +3,14 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gabor_legion import shared
 from gabor_legion.batch.digests import checksum_of, digest, origin
-from gabor_legion.batch.job import Numbering, Task
+from gabor_legion.batch.job import Numbering
+from gabor_legion.batch.learning import find_in_all, learn_from_marks
 from gabor_legion.batch.model_file import read_model
 from gabor_legion.batch.names import plain_names, without_suffix
 from gabor_legion.batch.record import MODEL_FILE
@@ -19,9 +20,11 @@ from gabor_legion.batch.search import absolute, find_files
 from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.errors import InputError, UsageError
-from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.io.images import open_image
 from gabor_legion.io.page import Page
+
+if TYPE_CHECKING:
+    from gabor_legion.io.marks import Marks
 
 log = logging.getLogger(__name__)
 
@@ -54,34 +57,45 @@ class Classes:
 
     def numbering(self, batch: Batch) -> Numbering:
         """The run's classes. A model is learnt only if the folder does not hold it already."""
-        if not self._request.shared:
-            return Numbering(self._given, self._base.names if self._base else ())
-        learnt_from = origin(
-            batch.manifest.settings, batch.manifest.fingerprints.of_all(batch.items)
+        known = self._base.names if self._base else []
+        if not (self._request.shared or self._request.marks):
+            return Numbering(self._given, known, is_correction=self._corrects(batch))
+        marks = _attach_marks(self._request.marks, batch, known) if self._request.marks else None
+        manifest, held = batch.manifest, batch.manifest.contents
+        inputs, marked = manifest.fingerprints.of_all(batch.items), marks.digest if marks else ""
+        learnt_from = origin(manifest.settings, inputs, marked)
+        base = checksum_of(self._given) if self._given else ""
+        planned = Numbering(
+            b"not yet learnt",
+            origin=f"{learnt_from} {base}".strip(),
+            marks=marked,
+            is_correction=self._corrects(batch),
         )
-        held = batch.manifest.contents
-        if held.origin == learnt_from and batch.folder.is_ours(MODEL_FILE) and not batch.overwrite:
+        # The same marks are not learnt again on top of the model that they have made.
+        is_repeated = base == held.numbering and held.origin.startswith(learnt_from)
+        is_held = (held.origin == planned.origin or is_repeated) and batch.folder.is_ours(
+            MODEL_FILE
+        )
+        if is_held and (is_repeated or not batch.overwrite):
             encoded = (batch.folder.path / MODEL_FILE).read_bytes()
-            return Numbering(encoded, held.classes, learnt_from)
-        # Whatever would be refused after the learning is refused before it.
-        batch.plan(Numbering(b"not yet learnt"))
-        model = self._find_in_all(batch)
-        return Numbering(model.to_json(), model.names, learnt_from) if model else Numbering()
+            return replace(planned, model=encoded, names=held.classes, origin=held.origin)
+        batch.plan(planned)  # Whatever would be refused after the learning is refused before it.
+        model = self._learn(batch, marks)
+        return replace(planned, model=model.to_json(), names=model.names) if model else Numbering()
 
-    def _find_in_all(self, batch: Batch) -> ClassModel | None:
-        """None if no picture could be read."""
-        config = self._config
-        levels = batch.each(partial(_normalisation, config), batch.items, "Levels")
-        if not levels:
-            return None
-        paths = {item.name: item.page.path for item in batch.items}
-        common = _common([(paths[name], own) for name, own in levels.items()])
-        surveys = batch.each(partial(_survey, config, common), batch.items, "Textures")
-        if not surveys:
-            return None
-        model = shared.fit_model(list(surveys.values()), config, common)
-        log.info("Found %d classes in %d images.", len(model.names), len(surveys))
-        return model
+    def _learn(self, batch: Batch, marks: "Marks | None") -> ClassModel | None:
+        if marks is None:
+            return find_in_all(batch, self._config)
+        return learn_from_marks(batch, self._config, marks.names, self._base)
+
+    def _corrects(self, batch: Batch) -> bool:
+        """Whether the marks or the model are plainly meant for the results in the folder."""
+        request, held = self._request, batch.manifest.contents
+        own_marks = (batch.folder.path / "marks").resolve()
+        if (path := request.marks or request.model) and path.resolve().is_relative_to(own_marks):
+            return True
+        had_marks = held.settings.get(held.latest, {}).get("marks")
+        return bool(request.marks and (had_marks or checksum_of(self._given) == held.numbering))
 
     def _warn_of_unused_settings(self, model: ClassModel) -> None:
         config, source = self._config, self._request.model or self._request.examples
@@ -107,23 +121,10 @@ def _model_of_examples(folder: Path, config: Config) -> ClassModel:
         raise UsageError(f"{folder}: {error}") from error
 
 
-def _common(levels: Sequence[tuple[Path, Normalisation]]) -> Normalisation:
-    """A refusal names two files that do not go together."""
-    try:
-        return Normalisation.common([own for _, own in levels])
-    except UsageError:
-        (first, usual), *others = levels
-        for path, own in others:
-            try:
-                Normalisation.common([usual, own])
-            except UsageError as error:
-                raise UsageError(f"{first} and {path}: {error}") from error
-        raise
+def _attach_marks(path: Path, batch: Batch, known: Sequence[str]) -> "Marks":
+    """Read the marks, and give each of the batch's items its own."""
+    from gabor_legion.io.marks import read_marks
 
-
-def _normalisation(config: Config, task: Task) -> Normalisation:
-    return Normalisation.of(task.source(), config.textons.scale)
-
-
-def _survey(config: Config, common: Normalisation, task: Task) -> Any:
-    return shared.survey(task.source(), config, common, map=task.map)
+    marks = read_marks(path, {item.name: item.page for item in batch.items}, known=known)
+    batch.items = [replace(item, marks=marks.sources.get(item.name)) for item in batch.items]
+    return marks

@@ -12,7 +12,7 @@ _MOSTLY = 0.5
 def split_by(run: Run) -> str | None:
     """Whether tone or texture told the classes apart, unless they were taught."""
     found = Counter(findings.by for findings in _findings(run).values())
-    del found["marks"], found["model"], found[""]
+    del found["marks"]
     if len(found) <= 1:
         return next(iter(found), None)
     return ", ".join(

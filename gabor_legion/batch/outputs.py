@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from gabor_legion.report.encoding import png
 from gabor_legion.report.overlay import LARGEST_SIDE, Preview
 from gabor_legion.report.palette import colours
 from gabor_legion.report.thumbnails import draw_thumbnails
+from gabor_legion.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def outputs(label_format: str) -> dict[str, Output]:
     }
 
 
-def write_outputs(task: Task, source: Source, result: Any, model: ClassModel | None) -> Findings:
+def write_outputs(task: Task, source: Source, result: Result, model: ClassModel | None) -> Findings:
     """Write what the task wants of a result."""
     names = [*model.names, "unknown"] if model else None
     with ExitStack() as stack:
@@ -70,14 +70,19 @@ def write_outputs(task: Task, source: Source, result: Any, model: ClassModel | N
             list(threaded(call, files.steps_for_tile(window, labels)))
         list(threaded(call, files.steps_after_tiles()))
         list(threaded(call, files.last_steps()))
-    return Findings(getattr(result, "by", ""), files.class_pixels[1:].tolist())
+    return Findings(result.by, files.class_pixels[1:].tolist())
 
 
 class _Files:
     """Gathers from a result's tiles what the wanted files need, and then writes them."""
 
     def __init__(
-        self, task: Task, source: Source, result: Any, names: list[str] | None, cleanup: ExitStack
+        self,
+        task: Task,
+        source: Source,
+        result: Result,
+        names: list[str] | None,
+        cleanup: ExitStack,
     ) -> None:
         self._task, self._source, self._result, self._names = task, source, result, names
         wanted, texture = task.wanted.keys(), result.regions.texture
@@ -146,9 +151,8 @@ class _Files:
     def _measure(self) -> None:
         if self._tally:
             task, result = self._task, self._result
-            by, doubt = getattr(result, "by", None), getattr(result, "doubt", None)
             self._measured = self._tally.result(
-                task.name, summarise(self._source), by=by, doubt=doubt
+                task.name, summarise(self._source), by=result.by, doubt=result.doubt
             )
             if "measurements" in task.wanted:
                 save_measurements(task.path("measurements"), self._measured)

@@ -79,9 +79,14 @@ class Batch:
             level = logging.ERROR if self.failures else logging.INFO
             log.log(level, "%s in %.1f s. Results are in %s", counts, seconds, self._out)
 
+    def healthy(self, items: Sequence[Item]) -> list[Item]:
+        """Those that have not failed so far."""
+        failed = {failure.name for failure in self.failures}
+        return [item for item in items if item.name not in failed]
+
     def each(self, work: Work, items: Sequence[Item], stage: str) -> dict[str, Any]:
         """What `work` gives for each picture, in order of name. One that fails is left out."""
-        tasks = [self._task(number, item, {}) for number, item in enumerate(self._healthy(items))]
+        tasks = [self._task(number, item, {}) for number, item in enumerate(self.healthy(items))]
         values = {}
         for task, outcome in self._outcomes(work, tasks, stage):
             if outcome.error is None:
@@ -124,7 +129,7 @@ class Batch:
         """Make the outputs that are missing, then the summaries. `work` must be picklable."""
         missing = self._without_earlier_results(self.plan(numbering))
         self._begin(missing)
-        items = self._healthy([item for item in self.items if item.name in missing])
+        items = self.healthy([item for item in self.items if item.name in missing])
         tasks = [self._task(number, item, missing[item.name]) for number, item in enumerate(items)]
         for task, outcome in self._outcomes(partial(write_drafts, work), tasks, "Images"):
             self._take_in(task.item, outcome)
@@ -162,7 +167,7 @@ class Batch:
             self._stage_settings(contents)
         self.folder.switch(contents)
         self.manifest.failed_early(self.failures, self.items)
-        self._kept = sum(item.name not in missing for item in self._healthy(self.items))
+        self._kept = sum(item.name not in missing for item in self.healthy(self.items))
 
     def _take_in(self, item: Item, outcome: Outcome) -> None:
         error = outcome.error
@@ -213,10 +218,6 @@ class Batch:
     def _sources(self) -> list[Path]:
         pages = [page for item in self.items for page in (item.page, item.page.mask) if page]
         return list(dict.fromkeys(page.path for page in pages))
-
-    def _healthy(self, items: Sequence[Item]) -> list[Item]:
-        failed = {failure.name for failure in self.failures}
-        return [item for item in items if item.name not in failed]
 
     def _task(self, number: int, item: Item, wanted: Mapping[str, Output]) -> Task:
         return Task(item, wanted, f"{self.folder.drafts}/{number}")

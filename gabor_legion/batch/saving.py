@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import numpy as np
 
@@ -23,10 +22,11 @@ from gabor_legion.config import Config
 from gabor_legion.errors import GaborLegionError, UsageError
 from gabor_legion.io.arrays import RawRaster
 from gabor_legion.io.page import Page
+from gabor_legion.result import Result
 
 
 def save_result(
-    result: Any,
+    result: Result,
     source: Source,
     out: Path | str,
     name: str,

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 METHOD = 2
 """Raise this with each release whose results differ from those of the one before."""
 
-_BYTES_PER_PIXEL = 100
+_BYTES_PER_PIXEL = 130
 _BYTES_PER_BAND = 12
 _BYTES_PER_FILTER = 32
 """Only the angle link keeps every response of every pixel."""
@@ -57,7 +57,9 @@ def segment_folder(
 def segment_image(config: Config, encoded_model: bytes, task: Task) -> Findings:
     """The work on one picture: read it, segment it and write its files."""
     source, model = task.source(), _decoded(encoded_model)
-    result = segment_source(source, config, model=model, tile_size=task.tile_size, map=task.map)
+    result = segment_source(
+        source, config, model=model, marks=task.item.marks, tile_size=task.tile_size, map=task.map
+    )
     return write_outputs(task, source, result, model)
 
 

@@ -64,7 +64,7 @@ class _Messages(logging.Handler):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="gabor-legion", prog_name="gabor-legion")
 def main() -> None:
-    """Split images into regions of like texture, with Gabor filters and LEGION oscillators.
+    """Split images into regions of like tone or texture, with Gabor filters and LEGION oscillators.
 
     \b
     Example:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Each control is a short way to set one key, and is checked and saved as that key.
 _CONTROLS = {
     "classes": "links.classes",
+    "by": "links.by",
     "detail": "links.detail",
     "min_area": "links.min_area",
     "scale": "textons.scale",
@@ -23,11 +24,23 @@ _CONTROLS = {
 
 @click.command("segment")
 @options.output
-@click.option("--classes", metavar="N", help="Find this many textures.  [default: by itself]")
+@click.option("--classes", metavar="N", help="Find this many classes.  [default: by itself]")
+@click.option(
+    "--by",
+    type=click.Choice(["tone", "texture"], case_sensitive=False),
+    help="What tells the classes apart.  [default: by itself]",
+)
 @click.option("--detail", metavar="X", help="-5 to 5: above 0 splits more finely, below 0 less.")
 @click.option("--min-area", metavar="PIXELS", help="The area of the smallest region to keep.")
 @click.option("--scale", metavar="X", help="The texture's size: 2 is twice as coarse as usual.")
 @click.option("--shared", is_flag=True, help="Number the classes alike in all images.")
+@click.option(
+    "--marks",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="DIR",
+    help="Learn the classes from marks: label images, strokes or GeoJSON, named as their images."
+    " With --model, they correct its classes.",
+)
 @click.option(
     "--model",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -63,6 +76,7 @@ def command(
     out: Path,
     overwrite: bool,
     shared: bool,
+    marks: Path | None,
     model: Path | None,
     examples: Path | None,
     save: tuple[str, ...],
@@ -72,7 +86,7 @@ def command(
     resources: Resources,
     **controls: str | None,
 ) -> None:
-    """Split images into regions of like texture.
+    """Split images into regions of like tone or texture.
 
     INPUT is any mix of image files and folders. After an interruption, the same command finishes
     the rest. The exit code is 0 if all is done, 1 if an input failed and 2 for a wrong call.
@@ -81,6 +95,7 @@ def command(
     Examples:
       gabor-legion segment photo.png -o out
       gabor-legion segment micrographs/ -o out --shared --crop 64
+      gabor-legion segment micrographs/ -o out --marks marks/
       gabor-legion segment scene.tif -o out --classes 5 --save default,geojson
     """
     from gabor_legion.batch.request import Request
@@ -94,6 +109,7 @@ def command(
         shared=shared,
         model=model,
         examples=examples,
+        marks=marks,
         save=save or ["default"],
         label_format=label_format,
         config_file=Path(config_source) if config_source else None,

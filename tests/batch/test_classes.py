@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from unittest.mock import ANY
 
@@ -9,6 +8,7 @@ from PIL import Image
 
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import texture
+from gabor_legion.batch.results import open_run
 from tests.commands import contents, record, rows, segment
 
 PAIRS = {"a": ("weave", "sand"), "b": ("sand", "lamellae"), "c": ("lamellae", "weave")}
@@ -67,7 +67,7 @@ def test_a_shared_run_resumes_with_its_model_and_starts_over_for_other_inputs():
     assert "shared among other images" in segment("in/a.png -o out --shared", code=2)
     Image.fromarray(texture("dots")[:256, :256]).save("in/d.png")
     assert "4 done" in segment("in -o out --shared --save classes")
-    assert len(json.loads(Path("out/model.json").read_text())["classes"]) == 4
+    assert len(open_run("out").model.names) == 4
 
 
 def test_a_bad_file_does_not_stop_a_shared_run():

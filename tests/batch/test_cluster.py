@@ -6,8 +6,11 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
+from benchmarks.mosaics import Mosaic
 from tests.commands import contents, draw, record, segment, started, wait_for
 
 pytest.importorskip("distributed")
@@ -60,12 +63,17 @@ def on_cluster(arguments, address):
     return run.returncode, printed
 
 
-def test_shared_classes_tiles_and_failures_are_as_on_one_machine(cluster):
+@pytest.mark.parametrize("classes", ["--shared", "--marks marks --save classes,tables"])
+def test_one_numbering_tiles_and_failures_are_as_on_one_machine(cluster, classes):
     draw("in/a.png", "in/b.png", side=96)
     draw("in/large.png", side=(160, 800))
     Path("in/cut.png").write_bytes(Path("in/a.png").read_bytes()[:900])
-    segment("in -o local --shared --tile-size 256", code=1)
-    code, printed = on_cluster("in -o out --shared --tile-size 256", cluster[0])
+    Path("marks").mkdir()
+    strokes = Mosaic((160, 800), 2, seed=0).classes.astype(np.uint8)
+    strokes[np.arange(160) % 20 > 0] = 0
+    Image.fromarray(strokes).save("marks/large.png")
+    segment(f"in -o local {classes} --tile-size 256", code=1)
+    code, printed = on_cluster(f"in -o out {classes} --tile-size 256", cluster[0])
     assert code == 1 and "cut.png: damaged" in printed
     assert contents("out") == contents("local")
 

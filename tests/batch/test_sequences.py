@@ -56,7 +56,7 @@ def stand_in(config, model, task):
     return write_outputs(task, source, result, None)
 
 
-def learn(self, batch):
+def learn(batch, config):
     """A model that differs with the pictures that could be read."""
     sums = batch.each(lambda task: zlib.crc32(task.page.read()[0]), batch.items, "")
     encoded = str(sorted(sums.values())).encode()
@@ -75,7 +75,7 @@ def quick_batch(monkeypatch):
     monkeypatch.setattr(runner.Runner, "each", in_this_process)
     monkeypatch.setattr(segmenting, "segment_image", stand_in)
     monkeypatch.setattr(classes, "read_model", read_model)
-    monkeypatch.setattr(classes.Classes, "_find_in_all", learn)
+    monkeypatch.setattr(classes, "find_in_all", learn)
     monkeypatch.setattr(classes.Classes, "_warn_of_unused_settings", lambda *_: None)
 
 

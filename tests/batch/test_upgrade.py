@@ -1,5 +1,6 @@
 """A folder that release 0.1.0 wrote, with `segment old -o run --shared --save classes,tables`."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -55,3 +56,12 @@ def test_other_shared_classes_do_not_displace_its_results(stored):
     draw("new/c.png")
     assert "--model" in segment(f"new -o run --shared {SAVE}", code=2)
     assert is_whole(stored)
+
+
+def test_a_model_with_a_negative_covariance_is_refused_by_name():
+    model = json.loads(Path("run/model.json").read_text())
+    first = model["classes"][0]
+    first["covariance"] = [[-entry for entry in row] for row in first["covariance"]]
+    Path("negative.json").write_text(json.dumps(model))
+    assert "Error: negative.json: " in segment("old -o out --model negative.json", code=2)
+    assert not Path("out").exists()

@@ -9,7 +9,7 @@ from scipy import ndimage
 import gabor_legion
 from gabor_legion.io.images import open_image
 from gabor_legion.measure.score import score
-from tests.commands import contents, draw, names, segment
+from tests.commands import contents, draw, names, rows, segment
 from tests.image_files import HOLE, TRUTH, exact_forms, holed_forms, lossy_forms, scene
 
 
@@ -135,9 +135,22 @@ def test_crop_moves_no_pixel(picture):
         ("--invert-mask", "needs --mask"),
         ("--shared --examples in", "choose one of"),
         ("--shared -c paper", "need links.method adaptive"),
-        ("--model in/a.png", "in/a.png: it is not a model"),
+        ("--model in/a.png", "in/a.png: it is not a sound model"),
     ],
 )
 def test_a_wrong_call_says_why_and_writes_nothing(picture, options, message):
     assert message in segment(f"in -o out {options}", code=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("by", ["tone", "texture"])
+def test_the_run_says_what_it_split_by(picture, by):
+    assert f"Split by {by}." in segment(f"in -o out --by {by}")
+    assert rows()[0]["by"] == by and 0 <= float(rows()[0]["doubt"]) <= 1
+    assert "Split by" in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(("options", "message"), [("", "Fewer classes"), ("--shared", "only 1")])
+def test_fewer_classes_than_asked_for_are_told_even_in_a_quiet_run(options, message):
+    Image.new("L", (64, 64), 90).save("in/flat.png")
+    assert message in segment(f"in -o out --classes 3 --save labels -q {options}")
