@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from gabor_legion.config import load_config as load_config
     from gabor_legion.errors import GaborLegionError as GaborLegionError
     from gabor_legion.gabor import GaborBank as GaborBank
-    from gabor_legion.library import Segmentation as Segmentation
     from gabor_legion.library import find_classes as find_classes
     from gabor_legion.library import learn_classes as learn_classes
-    from gabor_legion.library import read_image as read_image
+    from gabor_legion.library import learn_marks as learn_marks
     from gabor_legion.library import segment as segment
+    from gabor_legion.library.arguments import read_image as read_image
+    from gabor_legion.library.segmentation import Segmentation as Segmentation
     from gabor_legion.outliers.tukey import tukey_fences as tukey_fences
 
 # Public names load on first use, so that `--help` does not wait for numba.
@@ -22,11 +23,12 @@ _HOMES = {
     "Config": "config",
     "GaborBank": "gabor",
     "GaborLegionError": "errors",
-    "Segmentation": "library",
+    "Segmentation": "library.segmentation",
     "find_classes": "library",
     "learn_classes": "library",
+    "learn_marks": "library",
     "load_config": "config",
-    "read_image": "library",
+    "read_image": "library.arguments",
     "segment": "library",
     "tukey_fences": "outliers.tukey",
 }

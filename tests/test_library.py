@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import gabor_legion as gl
 from benchmarks.mosaics import Mosaic
-from gabor_legion import library
+from gabor_legion.library import arguments
 from tests import commands
 
 
@@ -53,12 +54,78 @@ def test_shared_classes_are_the_commands():
     np.testing.assert_array_equal(classes, gl.read_image("out/classes/b.tif"))
 
 
+def strokes(truth):
+    """Every ninth row of the truth, a little way from the left and right."""
+    marks = np.zeros(truth.shape, np.uint8)
+    marks[4::9, 5:-5] = truth[4::9, 5:-5]
+    return marks
+
+
+def test_marks_and_corrections_give_the_commands_classes():
+    first, second = Mosaic(128, 3, seed=1), Mosaic((100, 128), 3, seed=1)
+    images, marks = [first.image, second.image], strokes(first.labels)
+    two = marks * (marks < 3)
+    for path, array in zip(["in/a", "in/b", "two/a", "all/a"], [*images, two, marks], strict=True):
+        Path(path).parent.mkdir(exist_ok=True)
+        Image.fromarray(array).save(f"{path}.png")
+    commands.segment("in -o base --marks two --save classes")
+    commands.segment("in -o out --marks all --model base/model.json --save classes")
+
+    model = None
+    for out, painted in ("base", two), ("out", marks):
+        model = gl.learn_marks(images, [painted, None], model=model)
+        assert model.to_json() == Path(out, "model.json").read_bytes()
+        for name, image, own in zip("ab", images, [painted, None], strict=True):
+            classes = gl.segment(image, model=model, marks=own).classes
+            np.testing.assert_array_equal(classes, gl.read_image(f"{out}/classes/{name}.tif"))
+
+
+def test_an_image_is_segmented_by_its_own_marks_which_keep_their_numbers():
+    mosaic = Mosaic(128, 2, seed=2)
+    truth = np.array([0, 5, 2])[mosaic.labels]
+    marks = strokes(truth).astype(float)
+    marks[0, 0] = 7 - truth[0, 0]
+    result = gl.segment(mosaic.image, marks=marks)
+    assert result.by == "marks"
+    assert np.mean(result.classes == truth) > 0.9
+    np.testing.assert_array_equal(result.classes[marks > 0], marks[marks > 0])
+    named = gl.learn_marks([mosaic.image], [marks], names=list("abcde"))
+    table = gl.segment(mosaic.image, model=named).table()
+    assert {"b", "e"} <= set(table["class_name"]) <= {"b", "e", "unknown"}
+    with pytest.raises(gl.GaborLegionError, match="class 10 is marked, but the model has 5"):
+        gl.segment(mosaic.image, model=named, marks=2 * marks)
+
+
+TWO = np.indices((32, 32))[1] // 16 + 1
+
+
+@pytest.mark.parametrize(
+    ("marks", "names", "cause"),
+    [
+        ([TWO[1:]], None, "shaped"),
+        ([TWO / 2], None, "whole numbers"),
+        ([TWO - 2], None, "whole numbers"),
+        ([TWO * np.nan], None, "whole numbers"),
+        ([TWO * 200], None, "above the limit"),
+        ([TWO - 1], None, "at least two classes"),
+        ([None], None, "at least two classes"),
+        ([TWO, None], None, "an array or None for each image"),
+        (TWO, None, "an array or None for each image"),
+        ([TWO], ["a"], "1 names for the classes 1 to 2"),
+        ([TWO], "ab", "Give a list"),
+    ],
+)
+def test_wrong_marks_are_refused_with_their_cause(marks, names, cause):
+    with pytest.raises(gl.GaborLegionError, match=cause):
+        gl.learn_marks([np.random.default_rng(0).random((32, 32))], marks, names=names)
+
+
 def test_threads_and_tiles_change_no_pixel_of_a_large_image(monkeypatch):
     image = Mosaic((200, 900), 4, seed=1).image
     alone = gl.segment(image, workers=1)
     table = pd.DataFrame(alone.table())
     for name, value in ("_THREADED_PIXELS", 1), ("_TILED_PIXELS", 1), ("_TILE", 256):
-        monkeypatch.setattr(library, name, value)
+        monkeypatch.setattr(arguments, name, value)
     shared = gl.segment(image, workers=3)
     np.testing.assert_array_equal(shared.labels, alone.labels)
     pd.testing.assert_frame_equal(pd.DataFrame(shared.table()), table)
@@ -92,7 +159,8 @@ def test_the_overlay_is_the_commands_and_shows_in_a_notebook(image, result):
     np.testing.assert_array_equal(
         Image.open(io.BytesIO(result._repr_png_())).convert("RGB"), expected
     )
-    assert repr(result).startswith(f"Segmentation(150 x 120 pixels, regions={result.labels.max()}")
+    counts = f"regions={result.labels.max()}, classes={result.classes.max()}"
+    assert repr(result) == f"Segmentation(150 x 120 pixels, {counts})"
     assert result.overlay(image[..., 2]).shape == expected.shape
     with pytest.raises(gl.GaborLegionError, match="shaped"):
         result.overlay(image[1:])
@@ -109,7 +177,7 @@ def test_a_result_is_saved_as_the_command_saves_it_and_replaces_one_of_its_name(
         assert ours[file] == theirs[file]
 
     table = pd.DataFrame(result.table("a"))
-    written = pd.read_csv("command/regions.csv", converters={"class_name": str})
+    written = pd.read_csv("command/regions.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(table, written, check_dtype=False, rtol=1e-3, atol=0.01)
 
 

@@ -9,7 +9,6 @@ from gabor_legion.config import LegionConfig
 from gabor_legion.errors import UsageError
 from gabor_legion.legion import event
 from gabor_legion.legion.components import connected_components
-from gabor_legion.legion.event import assemblies
 from gabor_legion.legion.firing import Firing
 from gabor_legion.legion.grid import Links
 from gabor_legion.legion.network import Network
@@ -21,7 +20,6 @@ __all__ = [
     "Links",
     "Network",
     "PixelLinks",
-    "assemblies",
     "cell_size",
     "connected_components",
     "link_pixels",

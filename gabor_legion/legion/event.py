@@ -23,24 +23,6 @@ WATCHED_SIDE = 512
 """The record holds at most this many cells along each side of the grid."""
 
 
-def assemblies(links: Network) -> np.ndarray:
-    """The groups that `run` finds when every stimulated oscillator leads, without their timing."""
-    pulses = np.zeros(links.size, np.int32)
-    _ignite(links.stimulated.ravel(), links.starts, links.targets, pulses)
-    return pulses[links.grid]
-
-
-@kernel
-def _ignite(
-    stimulated: np.ndarray, starts: np.ndarray, targets: np.ndarray, pulses: np.ndarray
-) -> None:
-    due, active, pulse = np.zeros(pulses.size), np.empty(pulses.size, np.int32), 0
-    for first in range(pulses.size):
-        if stimulated[first] and pulses[first] == 0:
-            pulse += 1
-            _cascade(first, pulse, 0.0, starts, targets, due, pulses, active)
-
-
 def simulate(network: Network, config: LegionConfig, leaders: np.ndarray | None) -> Firing:
     """Run for `CYCLES` cycles. A group is what fires in one pulse of the last."""
     leads = network.natural_leaders(config) if leaders is None else leaders
