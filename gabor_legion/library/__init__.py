@@ -51,10 +51,9 @@ def segment(
             f"class {painted.pixels.max()} is marked, but the model has {len(model.names)}. "
             "Add it with learn_marks(images, marks, model=model)."
         )
+    tile = None if config.links.method == "angle" else tile_size(source)  # It has no tiles.
     with map_for(source, workers) as map:
-        found = segment_source(
-            source, config, model=model, marks=painted, tile_size=tile_size(source), map=map
-        )
+        found = segment_source(source, config, model=model, marks=painted, tile_size=tile, map=map)
     return Segmentation(
         labels=found.labels(np.s_[0 : source.shape[0], 0 : source.shape[1]]),
         regions=found.regions,
