@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.real import real_sets
 from benchmarks.runs import print_table
 from gabor_legion.arrays.sources import ArraySource
-from gabor_legion.measure.estimate import Sample, estimate_shares
+from gabor_legion.measure.estimate import OFF_SPECIMEN, UNANSWERED, Sample, estimate_shares
 from gabor_legion.measure.intervals import Z
 from gabor_legion.measure.sampling import ClassMap, allocate, spread
 
@@ -28,7 +28,11 @@ HEADER += ["error of the mapped shares", "of the corrected"]
 
 
 def trials(
-    maps: Sequence[np.ndarray], truths: Sequence[np.ndarray], points: int, draws: int
+    maps: Sequence[np.ndarray],
+    truths: Sequence[np.ndarray],
+    points: int,
+    draws: int,
+    unlabelled: int,
 ) -> np.ndarray:
     """For each true class: its share, the coverage, the relative width and the two errors."""
     size = max(int(each.max()) for each in (*maps, *truths)) + 1
@@ -46,6 +50,8 @@ def trials(
         own = images == index
         rows, columns = ClassMap(ArraySource(found)).locate(classes[own], fractions[own]).T
         answers[own] = truth[rows, columns]
+
+    answers[answers == 0] = unlabelled
 
     figures = []
     for mapped, answered in zip(classes, answers, strict=True):
@@ -77,13 +83,16 @@ def row(name: str, figures: np.ndarray) -> list[object]:
 @click.argument("maps", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--points", default=200, show_default=True)
 @click.option("--draws", default=200, show_default=True)
-def main(folder: Path, maps: Path, points: int, draws: int) -> None:
+@click.option("--skip", is_flag=True, help="Leave points without truth empty, and not as 0.")
+def main(folder: Path, maps: Path, points: int, draws: int, skip: bool) -> None:
+    unlabelled = UNANSWERED if skip else OFF_SPECIMEN
+
     def rows() -> Iterator[list[object]]:
         measured = []
         for real in real_sets(folder, sorted(path.parent.name for path in maps.glob("*/classes"))):
             files = {path.stem: path for path in (maps / real.folder.name / "classes").iterdir()}
             found = [iio.imread(files[image.stem]) for image in real.truths]
-            measured.append(trials(found, list(real.truths.values()), points, draws))
+            measured.append(trials(found, list(real.truths.values()), points, draws, unlabelled))
             yield row(real.folder.name, measured[-1])
         yield row("all", np.hstack(measured))
 

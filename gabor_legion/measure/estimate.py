@@ -5,7 +5,7 @@ strata differ from the classes of the map that is judged.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ UNANSWERED, OFF_SPECIMEN = -1, 0
 
 @dataclass(frozen=True)
 class Sample:
-    """All but `weights` have an entry for each point."""
+    """All but `weights` have an entry for each point, in the order in which they were put."""
 
     weights: np.ndarray
     """Each stratum's fraction of the area."""
@@ -28,6 +28,12 @@ class Sample:
     def count(self, chosen: np.ndarray) -> np.ndarray:
         """How many of the chosen points each stratum has."""
         return np.bincount(self.stratum[chosen], minlength=len(self.weights))
+
+    def skipped(self) -> np.ndarray:
+        """The points that were passed over, unlike those that were never reached."""
+        answered = self.truth != UNANSWERED
+        reached = np.arange(len(answered)) < np.flatnonzero(answered)[-1]
+        return reached & ~answered & (self.count(answered) > 0)[self.stratum]
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,11 @@ def estimate_shares(
     shares = of_area / of_area.sum()
 
     low, high = _bounds(sample, hits, classed)
+    if (skipped := sample.skipped()).any():
+        # Points are often skipped because they show no class, and more so in some strata.
+        off_specimen = replace(sample, truth=np.where(skipped, OFF_SPECIMEN, sample.truth))
+        lower, upper = _bounds(off_specimen, hits, classed)
+        low, high = np.minimum(low, lower), np.maximum(high, upper)
     area_low, area_high = _bounds(sample, hits, answered)
     agree = sample.count(classed & (sample.truth == sample.mapped))
     (accuracy_low,), (accuracy_high,) = _bounds(sample, agree[None], classed)

@@ -86,12 +86,19 @@ def test_points_off_the_specimen_shrink_their_stratum():
 
 
 def test_empty_answers_are_left_out_and_a_stratum_without_any_may_be_anything():
-    figures = estimate([[5, 90, 10], [7, 0, 0]], [800, 200], [UNANSWERED, 1, 2])
+    figures = estimate([[90, 10, 5], [0, 0, 7]], [800, 200], [1, 2, UNANSWERED])
     assert (figures.answered, figures.unanswered) == (100, 12)
     assert column(figures, "share") == pytest.approx([0.72, 0.28])
     low, high = binomtest(90, 100).proportion_ci(method="wilsoncc")
     first = figures.classes[1]
     assert (first.low, first.high) == pytest.approx((0.8 * low, 0.8 * high + 0.2), abs=1e-6)
+
+
+def test_the_interval_allows_for_skipped_points_that_show_no_class():
+    counts = [[50, 50, 0], [0, 0, 100]]
+    first = estimate(counts, [600, 400], [UNANSWERED, 1, 2]).classes[1]
+    assert first.share == pytest.approx(0.6)
+    assert first.low == estimate(counts, [600, 400], [OFF_SPECIMEN, 1, 2]).classes[1].low < 3 / 7
 
 
 @pytest.mark.parametrize("counts", [[[80, 20], [30, 70]], [[100, 0], [0, 100]]])

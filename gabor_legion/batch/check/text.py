@@ -15,6 +15,11 @@ def caveats(maps: Maps, design: Design, sample: Sample) -> list[str]:
         notes.append("The images' sizes are not in one unit, so every pixel counts the same.")
     if off := np.count_nonzero(sample.truth == OFF_SPECIMEN):
         notes.append(f"Points off the specimen: {off}. The corrected shares are of the rest.")
+    if skipped := np.count_nonzero(sample.skipped()):
+        notes.append(
+            f"Points skipped between answers: {skipped}. The figures hold if these are like the"
+            " others. Answer them if you can, with 0 for a point that is not on the specimen."
+        )
     if unseen := sample.weights[sample.count(sample.truth != UNANSWERED) == 0].sum():
         notes.append(
             f"Mapped classes that cover {100 * unseen:.2g}% have no answer yet. They are taken as"
