@@ -134,6 +134,8 @@ class Job:
     """Whatever else changes the results, as plain JSON values."""
     bytes_per_pixel: Callable[[Page], float]
     """The working memory for a piece of a page."""
+    block_bytes: float = 0
+    """The working memory for a block, if the work divides a picture into blocks of its own."""
     summaries: Mapping[str, Summary] = field(default_factory=dict)
     """By file name, in the order of writing."""
     reads: Sequence[Path] = ()

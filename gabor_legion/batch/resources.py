@@ -22,7 +22,8 @@ TILE_SIZES = (2048, 1024, 512, 256)
 _SHARE_OF_FREE_MEMORY = 0.75
 _LIBRARY_ADDRESSES = 700 * MEGABYTE  # What the libraries count against `ulimit -v`.
 _HALO = 128  # A generous allowance for what a tile reads beyond each edge.
-_KEPT_PER_PIXEL = 4  # What the main process keeps for a whole tiled image, in bytes.
+_KEPT_PER_PIXEL = 3  # What the main process keeps for a whole tiled image, in bytes.
+_WRITING_PER_PIXEL = 30  # And what it needs for the tile whose outputs it writes.
 _DECODING_COPIES = 3
 
 
@@ -62,11 +63,12 @@ class Resources:
 
         return self.jobs or cpu_count()
 
-    def fit(self, page: Page, bytes_per_pixel: float | None) -> Fit:
+    def fit(self, page: Page, bytes_per_pixel: float | None, block_bytes: float = 0) -> Fit:
         """One piece if that fits, else the largest tile that does.
 
         The number of workers plays no part, so that it cannot change a result. Work that states
-        no `bytes_per_pixel` reads small windows of its own choosing.
+        no `bytes_per_pixel` reads small windows of its own choosing. Work that states
+        `block_bytes` hands the workers blocks that take so much, whatever the size of the tiles.
         """
         room = min(self.budget - 2 * PROCESS_BYTES, _address_room())
         pixels = math.prod(page.shape)
@@ -76,7 +78,11 @@ class Resources:
         else:
             cost = bytes_per_pixel + page.bytes_per_pixel
             choices = [
-                Fit(side, max(decoding, cost * _piece(page, side)), pixels * _KEPT_PER_PIXEL)
+                Fit(
+                    side,
+                    max(decoding, min(block_bytes, cost * pixels) or cost * _piece(page, side)),
+                    pixels * _KEPT_PER_PIXEL + side**2 * _WRITING_PER_PIXEL,
+                )
                 for side in ([self.tile_size] if self.tile_size else TILE_SIZES)
                 if side < max(page.shape)
             ]
@@ -103,6 +109,15 @@ class Resources:
         if not any(fit.tile_size for fit in fits):
             limits.append(len(fits))
         return max(1, min(limits))
+
+    def threads(self, fits: list[Fit], workers: int, block_bytes: float) -> int:
+        """For each worker: its share of the cores, as far as each has memory for a block."""
+        if self.scheduler:
+            return 1
+        spare = (self.budget - PROCESS_BYTES) / workers - PROCESS_BYTES
+        spare = min(spare, _address_room()) - max(fit.in_worker for fit in fits)
+        affordable = 1 + int(spare // block_bytes) if block_bytes else self.cores
+        return max(1, min(self.cores // workers, affordable))
 
 
 def _piece(page: Page, side: int) -> int:

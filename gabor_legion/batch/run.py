@@ -50,7 +50,7 @@ class Batch:
         self.overwrite, self._progress = overwrite, progress
         self._options = {**job.options, **selection.settings()}
         self._config_name = prefixed(job.command, "config.yaml")
-        self._runner = Runner(resources, job.bytes_per_pixel)
+        self._runner = Runner(resources, job.bytes_per_pixel, job.block_bytes)
         self._started, self._made, self._kept = time.perf_counter(), 0, 0
         self.folder = OutputFolder(absolute(out), job.command)
 

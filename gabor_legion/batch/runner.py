@@ -40,8 +40,10 @@ class Runner:
         self,
         resources: Resources,
         bytes_per_pixel: Callable[[Page], float | None] = lambda page: None,
+        block_bytes: float = 0,
     ) -> None:
         self._resources, self._bytes_per_pixel = resources, bytes_per_pixel
+        self._block_bytes = block_bytes
         self._executor: Executor | None = None
         self._warned: set[str] = set()
 
@@ -70,7 +72,9 @@ class Runner:
         fits, small, large = [], [], []
         for task in tasks:
             try:
-                fit = self._resources.fit(task.page, self._bytes_per_pixel(task.page))
+                fit = self._resources.fit(
+                    task.page, self._bytes_per_pixel(task.page), self._block_bytes
+                )
             except InputError as error:
                 yield task, Outcome(error=error)
                 continue
@@ -85,8 +89,10 @@ class Runner:
             yield small[0], attempt(work, small[0])
             return
         self._start_workers(self._resources.workers(fits))
+        threads = self._resources.threads(fits, self._workers.slots, self._block_bytes)
+        log.debug("Workers: %d, with up to %d threads each.", self._workers.slots, threads)
         lost: list[Task] = []
-        yield from self._side_by_side(work, self._chunks(small), lost)
+        yield from self._side_by_side(work, self._chunks(small, threads), lost)
         # A death ends the work of others too, so each gets a second try on its own.
         if lost:
             log.warning("A worker was lost. Trying its images again, one at a time.")
@@ -109,13 +115,11 @@ class Runner:
                 return
             self._executor.close()
         self._executor = LocalProcesses(slots)
-        log.debug("Workers: %d.", slots)
 
-    def _chunks(self, tasks: list[Task]) -> list[list[Task]]:
+    def _chunks(self, tasks: list[Task], threads: int) -> list[list[Task]]:
         """The largest go first, so that the workers finish together."""
         slots = self._workers.slots
         most = min(_CHUNK_TASKS, len(tasks) // (_CHUNKS_PER_WORKER * slots))
-        spare = 1 if self._resources.scheduler else self._resources.cores // slots
         chunks: list[list[Task]] = []
         room = 0
         for task in sorted(tasks, key=_pixels, reverse=True):
@@ -123,7 +127,7 @@ class Runner:
             if pixels > room or len(chunks[-1]) >= most:
                 chunks.append([])
                 room = _CHUNK_PIXELS
-            chunks[-1].append(replace(task, threads=spare) if pixels > _THREADED_PIXELS else task)
+            chunks[-1].append(replace(task, threads=threads) if pixels > _THREADED_PIXELS else task)
             room -= pixels
         return chunks
 

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 METHOD = 2
 """Raise this with each release whose results differ from those of the one before."""
 
+_BLOCK_BYTES = 200 * 2**20
 _BYTES_PER_PIXEL = 130
 _BYTES_PER_BAND = 12
 _BYTES_PER_FILTER = 32
@@ -81,6 +82,7 @@ def segment_job(request: Request, out: Path, class_options: Mapping[str, Any]) -
         config=config,
         options={"format": request.label_format, **class_options},
         bytes_per_pixel=lambda page: per_pixel + _BYTES_PER_BAND * page.bands,
+        block_bytes=_BLOCK_BYTES,
         summaries={
             "regions.csv": summary("regions", summaries.regions_table),
             "images.csv": summary("images", summaries.images_table),

@@ -83,6 +83,16 @@ def test_workers_are_as_many_as_cores_images_and_memory_allow(monkeypatch):
     assert workers(1000, 512) < 5
 
 
+def test_cores_with_no_image_of_their_own_become_threads_as_far_as_memory_allows():
+    def threads(count, **allowed):
+        machine = Resources(jobs=8, **allowed)
+        fits = [machine.fit(page(2048), 100)] * count
+        return machine.threads(fits, machine.workers(fits), GIGABYTE // 4)
+
+    assert [threads(count, memory=64 * GIGABYTE) for count in (1, 3, 8)] == [8, 2, 1]
+    assert threads(1, memory=3 * GIGABYTE // 2) == 3
+
+
 def test_tiles_come_by_themselves_for_a_large_image_or_little_memory():
     plenty, little = Resources(memory=64 * GIGABYTE), Resources(memory=GIGABYTE // 2)
     assert plenty.fit(page(2048), 100).tile_size is None

@@ -9,9 +9,9 @@ from PIL import Image
 
 import gabor_legion
 from benchmarks.mosaics import Mosaic
-from gabor_legion.batch import resources
+from gabor_legion.batch import resources, runner
 from gabor_legion.io.images import open_image
-from tests.commands import names, segment
+from tests.commands import contents, names, segment
 from tests.image_files import UTM_33_NORTH
 
 SCENE = Mosaic((300, 900), 4, seed=1).image
@@ -23,12 +23,12 @@ def in_one_piece():
 
 
 @pytest.mark.parametrize("layout", [{"tile": (128, 128)}, {"compression": "lzw"}])
-def test_tiles_give_the_same_labels_as_a_tiled_geotiff_with_overviews(in_one_piece, layout):
+def test_tiles_give_the_same_labels_as_a_geotiff_with_overviews(in_one_piece, layout):
     tifffile.imwrite("a.tif", SCENE, extratags=UTM_33_NORTH, **layout)
     segment("a.tif -o out --tile-size 256")
     with tifffile.TiffFile("out/labels/a.tif") as tiff:
         assert np.mean(tiff.asarray() == in_one_piece) > 0.999
-        assert tiff.pages.first.is_tiled
+        assert not tiff.pages.first.is_tiled  # Plain ImageJ would refuse it.
         assert [page.shape for page in tiff.pages] == [(300, 900), (150, 450), (75, 225)]
     assert open_image("out/classes/a.tif")[0].georeference.epsg == 32633
     assert names("out/.gabor-legion") == ["measurements/a.msgpack"]
@@ -41,6 +41,14 @@ def test_tiles_come_by_themselves_and_keep_the_gaps(monkeypatch):
     Image.fromarray(np.dstack([SCENE, ~gaps * np.uint8(255)])).save("a.png")
     assert "tiles of" in segment("a.png -o out --save labels -v")
     assert np.array_equal(tifffile.imread("out/labels/a.tif") == 0, gaps)
+
+
+def test_threads_give_the_files_of_one_core(monkeypatch):
+    monkeypatch.setattr(runner, "_THREADED_PIXELS", 500**2)
+    tifffile.imwrite("a.tif", SCENE)
+    segment("a.tif -o one --jobs 1")
+    assert "Workers: 1, with up to 3 threads each." in segment("a.tif -o three --jobs 3 -v")
+    assert contents("three") == contents("one")
 
 
 def test_a_damaged_tile_fails_its_picture_only():
