@@ -69,6 +69,8 @@ def _prepare(lifeline: Connection, parents_end: Connection, level: int) -> None:
     parents_end.close()
     threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
     _reuse_memory()
+    # loky needs a real file there, which a caller's stand-in for standard error may not be.
+    sys.stderr = sys.__stderr__
     # Warnings travel back with each result. A note, as of compiling, is of use only at once.
     notes = logging.StreamHandler()
     notes.addFilter(lambda record: record.levelno < logging.WARNING)
