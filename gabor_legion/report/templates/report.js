@@ -69,11 +69,17 @@ function enlarge(index) {
   const layers = [...node.querySelectorAll(".picture img")].map((thumbnail, layer) => {
     const src = [original, overlay][layer];
     const className = `${thumbnail.className} ${src ? "whole" : "cut"}`;
-    return Object.assign(new Image(), { src: src ?? thumbnail.src, alt: "", className, draggable: false });
+    return Object.assign(new Image(), {
+      src: src ?? thumbnail.src,
+      alt: "",
+      className,
+      draggable: false,
+    });
   });
   byId("reduced").hidden = true;
   layers[0].onload = ({ target }) => {
-    if (target.isConnected) byId("reduced").hidden = target.naturalWidth / (original ? 1 : 2) >= width;
+    if (target.isConnected)
+      byId("reduced").hidden = target.naturalWidth / (original ? 1 : 2) >= width;
   };
   byId("layers").replaceChildren(...layers);
   byId("layers").style.cssText = `--width: ${width}px; --height: ${height}px`;

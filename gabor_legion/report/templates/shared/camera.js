@@ -105,7 +105,10 @@ export class Camera {
     const other = [...this.#pointers.values()].find((each) => each !== pointer)?.at;
     if (other) {
       const span = ([left, top]) => Math.hypot(left - other[0], top - other[1]) || 1;
-      this.zoomTo((this.scale * span(to)) / span(from), [0, 1].map((i) => (from[i] + other[i]) / 2));
+      this.zoomTo(
+        (this.scale * span(to)) / span(from),
+        [0, 1].map((i) => (from[i] + other[i]) / 2),
+      );
       this.pan((to[0] - from[0]) / 2, (to[1] - from[1]) / 2);
     } else if (pointer.drags) {
       this.pan(to[0] - from[0], to[1] - from[1]);
