@@ -70,7 +70,8 @@ def write_outputs(task: Task, source: Source, result: Result, model: ClassModel 
             list(threaded(call, files.steps_for_tile(window, labels)))
         list(threaded(call, files.steps_after_tiles()))
         list(threaded(call, files.last_steps()))
-    return Findings(result.by, files.class_pixels[1:].tolist())
+    marked = files.marked_pixels[1:].tolist() if task.item.marks else []
+    return Findings(result.by, files.class_pixels[1:].tolist(), marked)
 
 
 class _Files:
@@ -86,7 +87,7 @@ class _Files:
     ) -> None:
         self._task, self._source, self._result, self._names = task, source, result, names
         wanted, texture = task.wanted.keys(), result.regions.texture
-        self.class_pixels = np.zeros(texture.max() + 1, np.int64)
+        self.class_pixels, self.marked_pixels = np.zeros((2, texture.max() + 1), np.int64)
         self._maps: dict[str, LabelWriter] = {}
         self._closing: list[Step] = []
         for kind, highest in ("labels", len(texture) - 1), ("classes", int(texture.max())):
@@ -140,6 +141,9 @@ class _Files:
         flat = labels.ravel()
         starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
         np.add.at(self.class_pixels, texture[flat[starts]], np.diff(starts, append=flat.size))
+        if marks := self._task.item.marks:
+            under = texture[labels[marks.read(window)[0][..., 0] > 0]]
+            self.marked_pixels += np.bincount(under, minlength=len(self.marked_pixels))
         if "classes" in self._maps:
             self._maps["classes"].add(window, texture.take(labels))
 

@@ -27,13 +27,15 @@ _NAME = "run.json"
 _MAPS = "labels/", "classes/"
 
 
-class Findings(msgspec.Struct, frozen=True):
+class Findings(msgspec.Struct, frozen=True, omit_defaults=True):
     """The little that the run's last lines need to know of a result, whatever was saved of it."""
 
     by: str
     """What told the classes apart, such as "tone" or "texture"."""
     pixels: list[int]
     """The area of each class, from class 1."""
+    marked: list[int] = []
+    """How much of each area lies under marks, if the picture has any."""
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):

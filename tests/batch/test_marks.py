@@ -55,6 +55,8 @@ def test_marks_on_some_images_label_all_and_their_model_labels_more():
     for name in PAIRS:
         assert np.mean(classes_of(name) == truth(name)) > 0.9
     assert {row["by"] for row in rows()} == {"marks"}
+    marked = record()["inputs"]["a"]["findings"]["marked"]
+    assert marked[:3] == np.bincount(strokes("a").ravel())[1:].tolist()
     segment("in/c.png -o applied --model out/model.json --save classes")
     assert np.array_equal(classes_of("c", "applied"), classes_of("c"))
 
