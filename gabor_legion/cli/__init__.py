@@ -6,15 +6,13 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from gabor_legion.errors import GaborLegionError, UsageError
 
-_NAMES = ("segment", "view", "check", "model", "filter", "bank", "outliers", "score")
-COMMANDS = tuple(name for name in _NAMES if find_spec(f"{__name__}.{name}"))
+COMMANDS = ("segment", "view", "check", "model", "filter", "bank", "outliers", "score")
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 
