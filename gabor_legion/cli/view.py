@@ -5,12 +5,14 @@ import threading
 import webbrowser
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from gabor_legion.cli import FAILED, segment
 
-log = logging.getLogger(__name__)
+_RESOURCES = "jobs", "memory", "tile_size", "scheduler"
+"""The options of `segment` that also hold for Apply, and that its record does not keep."""
 
 
 @click.command("view", context_settings={"ignore_unknown_options": True})
@@ -41,26 +43,29 @@ def command(
     from gabor_legion.viewer.server import Server
     from gabor_legion.viewer.session import Session
 
-    out = Path(arguments[0]) if len(arguments) == 1 else _segment(context, arguments)
-    with closing(Session(out, Resources())) as session, suppress(KeyboardInterrupt):
+    given: dict[str, Any] = {"out": arguments[0]}
+    if len(arguments) > 1:
+        given = _segment(context, arguments)
+    resources = Resources(**{name: given.get(name) for name in _RESOURCES})
+    # The page shows all progress. The terminal would only repeat it for every image.
+    logging.getLogger("gabor_legion").setLevel(logging.WARNING)
+    with closing(Session(Path(given["out"]), resources)) as session, suppress(KeyboardInterrupt):
         server = Server(session, port)
         click.echo(server.address)
-        log.info("Open this address, and keep it to yourself. Ctrl+C stops the viewer.")
-        # The page shows all progress. The terminal would only repeat it for every image.
-        logging.getLogger("gabor_legion").setLevel(logging.WARNING)
+        click.echo("Open this address, and keep it to yourself. Ctrl+C stops the viewer.", err=True)
         if not no_browser:
-            threading.Thread(
-                target=webbrowser.open, args=[server.single_use_address()], daemon=True
-            ).start()
+            # Some browsers do not return until they are closed.
+            address = server.single_use_address()
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()
 
 
-def _segment(parent: click.Context, arguments: tuple[str, ...]) -> Path:
-    """Run `segment`, and go on even if some inputs fail. Returns its output folder."""
+def _segment(parent: click.Context, arguments: tuple[str, ...]) -> dict[str, Any]:
+    """Run `segment`, and go on even if some inputs fail. Returns the values of its options."""
     with segment.command.make_context("view", list(arguments), parent.parent) as context:
         try:
             segment.command.invoke(context)
         except SystemExit as stop:
             if stop.code != FAILED:
                 raise
-        return Path(context.params["out"])
+        return context.params

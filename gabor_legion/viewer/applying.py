@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from gabor_legion.batch import degenerate
 from gabor_legion.batch.request import Request
 from gabor_legion.batch.resources import Resources
+from gabor_legion.batch.results import open_run
 from gabor_legion.batch.segment import segment_folder
 from gabor_legion.errors import GaborLegionError
 
@@ -40,9 +42,10 @@ class Applying:
         try:
             failures = segment_folder(request, out, resources, progress=self._advance)
             finish()
-            self.outcome, self.failed = "The folder has its new results.", bool(failures)
+            sentences = ["The folder has its new results.", *degenerate.warnings(open_run(out))]
             if failures:
-                self.outcome += f" {len(failures)} failed, the first with: {failures[0].cause}"
+                sentences.append(f"{len(failures)} failed, the first with: {failures[0].cause}")
+            self.outcome, self.failed = " ".join(sentences), bool(failures)
         except (GaborLegionError, OSError, MemoryError) as error:
             self.outcome = str(error) or "There is not enough memory."
         finally:

@@ -80,5 +80,5 @@ def modified(path: Path) -> int:
     """The time of a file's last change in nanoseconds, or 0 if there is no such file."""
     try:
         return path.stat().st_mtime_ns
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return 0

@@ -47,7 +47,7 @@ def status(session: Session) -> dict[str, Any]:
         "redoable": bool(session.redoable),
         "problem": session.problem,
         "progress": applying and applying.progress,
-        "outcome": applying.outcome if applying else "",
+        "outcome": _printable(applying.outcome) if applying else "",
         "failed": bool(applying and applying.failed),
         "checked": str(modified(session.folder.run.path / "points.csv")),
     }

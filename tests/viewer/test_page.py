@@ -82,6 +82,10 @@ def test_looking_by_mouse(page):
     page.get_by_role("button", name="Fit").click()
     page.get_by_role("button", name="Oscillators").click()
     expect(page.locator("#firing")).to_contain_text("region 2")
+    page.select_option("#sort", "doubt")
+    doubts = {row["image"]: float(row["doubt"]) for row in rows("out/images.csv")}
+    shown = [doubts[name] for name in page.locator("#image-list b").all_text_contents()]
+    assert shown == sorted(doubts.values(), reverse=True)
     page.fill("#search", "b.png")
     page.locator("#image-list button").click()
     expect(page.locator("#name")).to_have_text("b")
@@ -111,7 +115,7 @@ def test_correcting_by_mouse_with_a_reload_and_a_second_tab(page, viewer, browse
     page.get_by_role("button", name="Apply…").click()
     expect(page.locator("#command")).to_contain_text("--marks")
     page.get_by_role("button", name="Apply", exact=True).click()
-    expect(page.locator("#outcome")).to_have_text("The folder has its new results.")
+    expect(page.locator("#outcome")).to_contain_text("The folder has its new results.")
     assert saved("out/classes/b.tif")[48, BESIDE_THE_STROKE] == 3
 
 

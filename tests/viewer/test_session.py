@@ -4,6 +4,7 @@ import io
 import shlex
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,10 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from gabor_legion.batch.resources import Resources
 from gabor_legion.cli import main
+from gabor_legion.viewer.edits import Stroke
+from gabor_legion.viewer.session import Session
 from tests.commands import COMMAND, contents, rows, segment, started
 from tests.viewing import BESIDE_THE_STROKE, THIRDS, WHOLE, Client, picture, saved, serving
 
@@ -111,6 +115,16 @@ def test_naming_and_merging_need_no_marks(viewer):
     assert [float(row["share_pore"]) for row in rows("out/images.csv")] == [1, 1]
 
 
+def test_stopping_apply_leaves_the_results_as_they_were(project):
+    before = contents("out/classes")
+    with closing(Session(Path("out").absolute(), Resources(jobs=1))) as session:
+        session.edit(Stroke("a", "class 2", [(5, 5)], 3))
+        session.apply()
+    assert session.is_pending
+    assert "Stopped" in session.applying.outcome
+    assert contents("out/classes") == before
+
+
 def test_a_second_viewer_and_an_overwrite_lose_nothing(viewer):
     with serving("out") as second:
         viewer.stroke("class 1", THIRDS[0])
@@ -162,6 +176,6 @@ def test_the_command_starts_a_run_and_its_marks_survive_a_kill(project):
 
 def test_wrong_calls_get_a_message(viewer):
     port = viewer.address.split(":")[2].partition("/")[0]
-    for arguments, message in [("in", "holds no results"), (f"out --port {port}", "--port")]:
+    for arguments, message in [("in/a.png", "holds no results"), (f"out --port {port}", "--port")]:
         result = CliRunner().invoke(main, ["view", *arguments.split()], catch_exceptions=False)
         assert (result.exit_code, message in result.output) == (2, True)
