@@ -23,6 +23,7 @@ class OutputFolder:
 
     def __init__(self, path: Path, command: str) -> None:
         self.path, self._command = path, command
+        self._occupied: set[str] = set()
         # A name of its own keeps a cluster's stragglers from an earlier run out of this one.
         self.drafts = path / STATE / "drafts" / os.urandom(4).hex()
 
@@ -54,6 +55,7 @@ class OutputFolder:
     def check(self, names: Iterable[str], inputs: Iterable[Path], *, overwrite: bool) -> None:
         """Refuse to write files that would replace an input or, unless told to, anyone's work."""
         present = [name for name in names if os.path.lexists(f"{self.path}/{name}")]
+        self._occupied = set(present)
         protected = {_identity(path) for path in inputs} - {None} if present else set()
         for name in present:
             if _identity(self.path / name) in protected:
@@ -80,10 +82,12 @@ class OutputFolder:
         The old files go first, so whatever is found at a name is what the record says.
         """
         self._stop_if_full()
-        root = self.path if section == "inputs" else self.record.waiting_room
-        for target in drafts:
-            with suppress(FileNotFoundError):
-                os.unlink(f"{root}/{target}")  # noqa: PTH108
+        if section == "inputs":
+            root, taken = self.path, drafts.keys() & self._occupied
+        else:
+            root, taken = self.record.waiting_room, set(drafts)
+        for target in taken:
+            (root / target).unlink(missing_ok=True)
         self.record.note(section, name, entry)
         for target in sorted(drafts):  # Hidden files first: a map is never without its row.
             _move(drafts[target], f"{root}/{target}")

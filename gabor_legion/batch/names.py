@@ -1,6 +1,7 @@
 """The NAME of each input's outputs: short, never shared, and the same on every run."""
 
 import os
+import posixpath
 import re
 import unicodedata
 from collections import Counter
@@ -40,7 +41,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def without_suffix(name: str) -> str:
-    return name.removesuffix(PurePosixPath(name).suffix)
+    return posixpath.splitext(name)[0]
 
 
 def assign_names(
@@ -50,7 +51,8 @@ def assign_names(
 
     `earlier` has the name and page count of each file that already has results. These names stay.
     """
-    folders = {str(folder) for name in plain.values() for folder in PurePosixPath(name).parents}
+    nearest = {PurePosixPath(folder) for folder in set(map(posixpath.dirname, plain.values()))}
+    folders = {str(folder) for each in nearest for folder in (each, *each.parents)}
     # The outputs of a.png may not take the place of a folder called a.tif.
     reserved = {_key(without_suffix(folder)) for folder in folders if PurePosixPath(folder).suffix}
     owners = {key: file for file, known in earlier.items() for key in _keys(*known)}
