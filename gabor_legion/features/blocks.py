@@ -19,6 +19,8 @@ _READ_SIDE = 2048
 """Pixels. A block of a magnified image is read in parts of this side."""
 _ONE_BLOCK = 1.3
 """A side that is at most this many times the usual block's is not cut."""
+_LEAST_MARGIN = 4
+"""Cells."""
 
 Computed = TypeVar("Computed")
 
@@ -35,18 +37,20 @@ class Block(Generic[Computed]):
     """Whether the features are kept once they are computed, which trades memory for time."""
 
     side: ClassVar[int]
-    """The most cells along a block's side."""
-    overlap: ClassVar[int]
-    """How many cells of its neighbours a block sees, so that borders run on across the seams."""
+    """The most pixels along a block's side, at the scale of its channels."""
+    margin: ClassVar[int]
+    """How many pixels of its neighbours a block sees, so that borders run on across the seams."""
 
     @classmethod
     def cover(
         cls, source: Source, normalisation: Normalisation, config: Config, *, keep: bool = False
     ) -> list[Self]:
         """Blocks of about equal size, in row-major order."""
+        whole = cls(source, normalisation, config)
+        side = cls.side / whole.cell
         rows, columns = (
-            split(length, 1 if length <= _ONE_BLOCK * cls.side else math.ceil(length / cls.side))
-            for length in cls(source, normalisation, config).grid
+            split(length, 1 if length <= _ONE_BLOCK * side else math.ceil(length / side))
+            for length in whole.grid
         )
         return [
             cls(source, normalisation, config, (row, column), keep)
@@ -72,8 +76,8 @@ class Block(Generic[Computed]):
 
     @property
     def seen(self) -> Window:
-        """The block's cells with the overlap."""
-        return grow(self.cells, self.overlap, self.grid)[0]
+        """The block's cells with the margin."""
+        return grow(self.cells, max(self.margin // self.cell, _LEAST_MARGIN), self.grid)[0]
 
     @property
     def own(self) -> Window:

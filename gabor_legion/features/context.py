@@ -59,7 +59,7 @@ class Context:
 
 
 class ContextBlock(Block[Context]):
-    side, overlap = 50, 4
+    side, margin = 800, 64
 
     @property
     def cell(self) -> int:

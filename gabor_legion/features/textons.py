@@ -24,6 +24,8 @@ _FLOOR = 0.02
 _CHROMA_FLOOR = 0.005
 _SUPPORT = 0.6
 """The share of the widest kernel's radius that is read around a block: 2.1 sigmas."""
+_EXTREME = 8
+"""Channels end at this many times the contrast, or a saturated spot would ring far around it."""
 _SMALL_PRIMES = 2 * 3 * 5 * 7
 _LEVEL_WEIGHT = 1.5
 """Puts mean lightness and chroma on a par with the logarithms."""
@@ -48,7 +50,7 @@ class Textons:
 
 
 class TextonBlock(Block[Textons]):
-    side, overlap = 136, 6
+    side, margin = 544, 24
 
     @property
     def cell(self) -> int:
@@ -77,6 +79,7 @@ class TextonBlock(Block[Textons]):
             has_data = pool(pad_to_multiple(mask, step).astype(np.float32), step) > 0
         if not has_data[within(self.cells, read)].any():
             return None
+        np.clip(channels, -_EXTREME, _EXTREME, out=channels)
         channels, cells = mirror_margins(channels, seen, cell, halo)
         filtered = channels[:1] if self.normalisation.levels.is_colour else channels
         textons = make_textons(

@@ -38,7 +38,7 @@ class Tone:
 
 
 class ToneBlock(Block[Tone]):
-    side, overlap = 96, 5
+    side, margin = 768, 40
 
     @property
     def cell(self) -> int:

@@ -33,11 +33,11 @@ def cluster(
         vectors[..., ~textons.layout.blurred] if settings.specks else vectors,
         textons.has_data,
         at_least=2 * stop.fewest,
-        fine=settings.fineness > _FINE_SEEDS_FROM,
+        fine=settings.variant.fineness > _FINE_SEEDS_FROM,
     )
     classes = _if_enough(_opening_rounds(textons, seeds, settings), seeds, stop)
     while True:
-        statistics = TextureStatistics.of(textons, classes, fineness=settings.fineness)
+        statistics = TextureStatistics.of(textons, classes, variant=settings.variant)
         yield classes, statistics
         merged, became = merge(statistics, stop, pause_at=int(ROUND_SHARE * len(statistics)))
         if len(merged) == len(statistics):
@@ -47,7 +47,7 @@ def cluster(
 
 
 def _opening_rounds(textons: Textons, seeds: np.ndarray, settings: Settings) -> np.ndarray:
-    roomy = seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.fineness
+    roomy = seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.variant.fineness
     stride = 2 if roomy else 1
     vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
     classes, settings = seeds[::stride, ::stride], settings.coarser(stride)

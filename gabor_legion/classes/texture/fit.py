@@ -91,7 +91,7 @@ def _fit_block(stop: Stop, block: TextonBlock) -> _InBlock | None:
     [(cells, statistics)] = deque(cluster(textons, stop, Settings.of(block)), maxlen=1)
     if block.cells != block.seen:
         cells = renumber(cells[block.own])[0]
-        statistics = TextureStatistics.of(textons, cells, block.own, fineness=statistics.fineness)
+        statistics = TextureStatistics.of(textons, cells, block.own, variant=statistics.variant)
     seams = {
         axis: np.swapaxes(textons.vectors, axis, 1)[block.own[1 - axis], edge.start - 1 + SIDES]
         for axis, edge in enumerate(block.own)

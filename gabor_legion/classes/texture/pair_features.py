@@ -17,7 +17,7 @@ def pair_features(pairs: Pairs) -> Features:
     """Each feature's value for each pair. Those of the border are 0 for pairs that do not touch."""
     count = len(pairs.pairs)
     features = {"constant": np.ones(count)}
-    for group in (_textons, _colours, _context, _kind, _sizes):
+    for group in (_textons, _colours, _context, _kind, _sizes, _settings):
         features |= group(pairs)
     for name, values in _border(pairs).items():
         features[name] = np.concatenate([values, np.zeros(count - len(values))])
@@ -112,8 +112,17 @@ def _sizes(pairs: Pairs) -> Features:
         "joint share": np.minimum((smaller + larger) / whole, 1),
         "lesser thickness": thickness.min(axis=1),
         "greater thickness": thickness.max(axis=1),
-        "fineness": np.full(len(thickness), pairs.textures.fineness),
     }
+
+
+def _settings(pairs: Pairs) -> Features:
+    """Other filters and cells give other distances between the same textures."""
+    layout = pairs.textures.layout
+    values = pairs.textures.variant._asdict() | {
+        "frequencies": np.log(layout.frequencies),
+        "angles": np.log(max(layout.angles, 4)),
+    }
+    return {name: np.full(len(pairs.pairs), value) for name, value in values.items()}
 
 
 def _border(pairs: Pairs) -> Features:

@@ -9,6 +9,8 @@ from gabor_legion.classes.gaussians import Regularisation
 from gabor_legion.classes.merging import Stop
 from gabor_legion.features.textons import TextonBlock
 
+_USUAL_CELL = 4
+"""Pixels. `Settings` are stated for cells of this side, and converted for any other."""
 _TINY_IMAGE_PARTS = 25
 """In a tiny image, one part in this many is enough for a region."""
 _FEWEST_CELLS = 6
@@ -18,6 +20,19 @@ _MUTED = 5
 """A variance so large that an entry to which it is added hardly counts."""
 _SPECK_ALLOWANCE = 1.0
 """Log-odds. Taken off the merge threshold when `--min-area` is under the default."""
+
+
+class Variant(NamedTuple):
+    """How far the settings are from the defaults. The merge classifier allows for each."""
+
+    fineness: float = 0
+    """0 for the usual smoothing, and 1 for the least."""
+    cell: float = 0
+    pooling: float = 0
+    sparseness: float = 0
+
+
+USUAL = Variant()
 
 
 class Settings(NamedTuple):
@@ -39,14 +54,24 @@ class Settings(NamedTuple):
     """What a cell gains by staying in its class when every class is a candidate."""
     specks: bool = False
     """Whether the user has asked for regions smaller than usual."""
+    variant: Variant = USUAL
 
     @classmethod
     def of(cls, block: TextonBlock) -> Self:
         """The usual settings, with so little smoothing that the least region survives."""
-        usual = cls()
-        share = min(least_cells(block) / usual.least, 1)
-        smoothing = usual.smoothing * max(share**0.5, _LEAST_SMOOTHING)
-        settings = cls(smoothing=smoothing, least=int(share * usual.least))
+        usual = cls().coarser(block.cell / _USUAL_CELL)
+        share = min(least_cells(block) / max(usual.least, 1), 1)
+        narrowing = max(share**0.5, _LEAST_SMOOTHING)
+        textons = block.config.textons
+        variant = Variant(
+            fineness=math.log(narrowing, _LEAST_SMOOTHING),
+            cell=math.log2(block.cell / _USUAL_CELL),
+            pooling=math.log2(1 + textons.pooling / block.cell),
+            sparseness=1 - (textons.m or len(block.bank)) / len(block.bank),
+        )
+        settings = usual._replace(
+            smoothing=usual.smoothing * narrowing, least=int(share * usual.least), variant=variant
+        )
         if share == 1 or not block.config.links.min_area:
             return settings
         # Wide filters see past a speck, and a speck may at first be shared among several seeds.
@@ -56,17 +81,12 @@ class Settings(NamedTuple):
             regularisation=regularisation, least=settings.least // 4, specks=True
         )
 
-    @property
-    def fineness(self) -> float:
-        """0 for the usual smoothing, and 1 for the least."""
-        return math.log(Settings().smoothing / self.smoothing, 1 / _LEAST_SMOOTHING)
-
-    def coarser(self, factor: int) -> Self:
+    def coarser(self, factor: float) -> Self:
         """The same settings for a grid with cells `factor` times as wide."""
         return self._replace(
-            reach=self.reach / factor,
+            reach=max(self.reach / factor, 1),
             smoothing=self.smoothing / factor,
-            least=self.least // factor**2,
+            least=int(self.least / factor**2),
         )
 
 
@@ -77,7 +97,8 @@ def least_cells(block: TextonBlock) -> float:
         return config.links.min_area / block.step**2
     found_scale = 1 if config.textons.scale else block.normalisation.scale
     tiny = math.prod(block.grid) / _TINY_IMAGE_PARTS
-    return max(min(Settings().least / found_scale, tiny), _FEWEST_CELLS)
+    usual = Settings().coarser(block.cell / _USUAL_CELL).least
+    return max(min(usual / found_scale, tiny), _FEWEST_CELLS)
 
 
 def stop_for(block: TextonBlock, parts: int | None) -> Stop:

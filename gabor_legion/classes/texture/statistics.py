@@ -13,6 +13,7 @@ from gabor_legion.classes.merging import Candidates
 from gabor_legion.classes.texture.borders import Borders
 from gabor_legion.classes.texture.pair_features import pair_features
 from gabor_legion.classes.texture.pairs import Pairs
+from gabor_legion.classes.texture.settings import USUAL, Variant
 from gabor_legion.features.histograms import count_colours
 from gabor_legion.features.layout import Layout
 from gabor_legion.features.textons import Textons
@@ -33,8 +34,7 @@ class TextureStatistics:
     borders: Borders
     parts: int = 1
     """How many blocks or images the classes were found in."""
-    fineness: float = 0
-    """0 as usual, and up to 1 where regions smaller than usual are wanted."""
+    variant: Variant = USUAL
 
     decision = "texture"
 
@@ -45,7 +45,7 @@ class TextureStatistics:
         classes: np.ndarray,
         cells: Window = np.s_[:, :],
         *,
-        fineness: float = 0,
+        variant: Variant = USUAL,
     ) -> Self:
         """Of the `classes` of some `cells`, in which -1 is no data."""
         vectors, bins = textons.vectors[cells], textons.bins[cells]
@@ -59,7 +59,7 @@ class TextureStatistics:
         models, colours = Gaussians.fit(vectors, classes), count_colours(bins, classes)
         squares = add_rows(weight * (totals / weight - models.mean[owner - 1]) ** 2, owner)[1:]
         unevenness, borders = squares / models.count[:, None], Borders.of(vectors, classes)
-        return cls(textons.layout, models, unevenness, colours, borders, 1, fineness)
+        return cls(textons.layout, models, unevenness, colours, borders, 1, variant)
 
     @classmethod
     def stack(cls, parts: Sequence[Self], seams: Sequence[Borders] = ()) -> Self:
@@ -76,7 +76,7 @@ class TextureStatistics:
             np.vstack([part.colours for part in parts]),
             Borders.stack([*borders, *seams]),
             sum(part.parts for part in parts),
-            parts[0].fineness,
+            parts[0].variant,
         )
 
     @property
@@ -97,7 +97,7 @@ class TextureStatistics:
         numbers[rows] = np.arange(len(rows))
         sums = self.models[rows], self.unevenness[rows], self.colours[rows]
         return type(self)(
-            self.layout, *sums, self.borders.merged(numbers), self.parts, self.fineness
+            self.layout, *sums, self.borders.merged(numbers), self.parts, self.variant
         )
 
     def apart(self) -> Self:
@@ -111,5 +111,5 @@ class TextureStatistics:
         spread = self.unevenness + (self.models.mean - models.mean[into]) ** 2
         unevenness, colours = add_rows(share * spread, into), add_rows(self.colours, into)
         return type(self)(
-            self.layout, models, unevenness, colours, borders, self.parts, self.fineness
+            self.layout, models, unevenness, colours, borders, self.parts, self.variant
         )

@@ -1,4 +1,7 @@
-"""Generated pictures for fitting the joining rule: kinds of which the labelled sets have few."""
+"""Generated pictures of textures, of kinds of which the labelled sets have few.
+
+They use none of the textures in benchmarks/textures.py, which the tests use.
+"""
 
 from collections.abc import Sequence
 
@@ -6,7 +9,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.mosaics import Mosaic
-from benchmarks.textures import PHOTOGRAPHS, PROCEDURAL, SIDE, equalised, photograph, texture
+from benchmarks.textures import SIDE, equalised
 
 Rng = np.random.Generator
 
@@ -49,7 +52,7 @@ def even(rng: Rng) -> np.ndarray:
 
 
 def artificial(rng: Rng) -> list[np.ndarray]:
-    """Gratings, white noise, procedural textures and photographs, all with some noise."""
+    """Gratings, white noise and random textures, all with some noise."""
     down, right = np.indices((SIDE, SIDE))
     finest, turn = rng.uniform(3.5, 10), rng.choice([0, 0, rng.uniform(0, np.pi)])
     waves = [
@@ -59,16 +62,22 @@ def artificial(rng: Rng) -> list[np.ndarray]:
     ]
     plates = [*map(equalised, waves), equalised(rng.random((SIDE, SIDE)))]
     if rng.random() < 0.6:
-        plates += [*map(texture, PROCEDURAL), *map(photograph, PHOTOGRAPHS)]
+        plates += [random_texture(rng) for _ in range(12)]
     grain = rng.choice([0, 0, 3, 10, 20]) * rng.normal(size=(SIDE, SIDE))
     return [plate + grain for plate in plates]
 
 
-def plain(rng: Rng) -> list[np.ndarray]:
-    """Levels of grey with little or no texture, as in a backscatter image or a drawing."""
-    grain = gaussian_filter(rng.normal(size=(SIDE, SIDE)), rng.uniform(0, 1.5))
-    grain *= rng.choice([0, 1, 3, 8]) / grain.std()
-    return [level + grain for level in range(30, 240, 35)]
+def random_texture(rng: Rng) -> np.ndarray:
+    """Noise in a random band of frequencies and angles, through a random curve."""
+    down, right = np.fft.fftfreq(SIDE)[:, None], np.fft.rfftfreq(SIDE)
+    octaves = np.log2(np.hypot(down, right) * 2 ** rng.uniform(1.6, 4.6) + 1e-6)
+    gain = np.exp(-((octaves / rng.uniform(0.15, 1.3)) ** 2))
+    angle = rng.choice([2, 2, 4]) * (np.arctan2(down, right) - rng.uniform(0, np.pi))
+    gain *= np.exp(rng.choice([0, 0, 2, 20]) * (np.cos(angle) - 1))
+    noise = np.fft.irfft2(np.fft.rfft2(rng.normal(size=(SIDE, SIDE))) * gain)
+    noise /= noise.std()
+    curves = [noise, np.tanh(3 * noise), np.tanh(4 * noise - 4), np.sqrt(np.abs(noise))]
+    return equalised(rng.choice([-1, 1]) * curves[rng.integers(4)])
 
 
 def framed(image: np.ndarray, truth: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:

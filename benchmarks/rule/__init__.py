@@ -1,1 +1,0 @@
-"""Fit the rule that weighs the evidence for joining two classes."""

@@ -1,0 +1,1 @@
+"""Fit the weights that ship in gabor_legion/classes/weights."""
