@@ -183,7 +183,8 @@ def generated(kind: str, number: int, plates: list[np.ndarray], rng: Rng) -> Exa
         artificial = kind == "made artificial" or (kind == "made specks" and number % 2)
         palette = mosaics.artificial(rng) if artificial else plates
         truth = plans[number % len(plans)](rng) % len(palette)
-        image = (mosaics.stain if rng.random() < 0.25 else mosaics.paint)(truth, palette, rng)
+        style = rng.choice([mosaics.stain, mosaics.spectral, mosaics.paint], p=[0.22, 0.13, 0.65])
+        image = style(truth, palette, rng)
         if kind == "made specks":
             changes = (f"links.min_area={rng.integers(50, 260)}",)
     return Example(kind, number % FOLDS, image, truth, changes)

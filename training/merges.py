@@ -28,7 +28,8 @@ from training.data import Draw, Example
 _CUT_SHARE = 0.35
 """So many views are also cut into parts, whose classes merge like those of blocks or of images."""
 
-States = Iterator[tuple[np.ndarray, Mergeable]]
+States = Iterator[tuple]
+"""For each round, the class of each cell or pixel, and the classes' statistics."""
 
 
 class Round(NamedTuple):
@@ -65,7 +66,7 @@ def texture_rounds(draw: Draw) -> list[Round]:
         parts = int(rng.integers(2, min(most_cuts, 4) + 1))
         cuts = product(*(split(length, parts) for length in first.grid))
         blocks = [replace(first, cells=cells) for cells in cuts]
-    cells, statistics = fit_each_block(blocks, map)
+    cells, statistics, _ = fit_each_block(blocks, map)
     statistics = statistics.apart() if rng.random() < 0.4 else statistics
     return [*rounds, *_rounds(example, truth, _merged_in_rounds(cells, statistics, stop, ROUND_SHARE))]
 
@@ -83,7 +84,7 @@ def tone_rounds(draw: Draw) -> list[Round]:
 def _merged_in_rounds(classes: np.ndarray, statistics: Mergeable, stop: Stop, share: float) -> States:
     while True:
         yield classes, statistics
-        merged, became = merge(statistics, stop, pause_at=int(share * len(statistics)))
+        merged, became, _ = merge(statistics, stop, pause_at=int(share * len(statistics)))
         if len(merged) == len(statistics):
             return
         classes, statistics = relabel(classes, became), merged
@@ -91,7 +92,7 @@ def _merged_in_rounds(classes: np.ndarray, statistics: Mergeable, stop: Stop, sh
 
 def _rounds(example: Example, truth: np.ndarray, states: States) -> Iterator[Round]:
     known = truth >= 0
-    for classes, statistics in states:
+    for classes, statistics, *_ in states:
         count = len(statistics)
         if count == 1 or not known.any():
             return

@@ -42,7 +42,7 @@ def probability(odds: np.ndarray | float) -> np.ndarray:
     return (1 + np.tanh(np.divide(odds, 2))) / 2
 
 
-def log(values: np.ndarray, floor: float) -> np.ndarray:
+def log(values: np.ndarray | float, floor: float) -> np.ndarray:
     """Most features are logarithms, so that a weighted sum compares ratios.
 
     The `floor` is the level below which a value means nothing.

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from gabor_legion.classes.log_odds import Features, log_odds
+from gabor_legion.classes.log_odds import Features, log_odds, probability
 from gabor_legion.config import LinksConfig
 
 _CLEAR = 1.0
@@ -69,39 +69,43 @@ class Stop(NamedTuple):
         )
 
 
-def merge_step(classes: Mergeable, stop: Stop) -> np.ndarray | None:
-    """The class that each becomes in the next merges, or None if merging has ended."""
-    pairs, features = classes.candidates
-    odds = log_odds(classes.decision, features)
-    few = math.ceil(_CLOSE_SHARE * len(classes))
+def merge(classes: Classes, stop: Stop, *, pause_at: int = 1) -> tuple[Classes, np.ndarray, float]:
+    """The classes that are left, the one that each old class has become, and the risk.
+
+    The risk is the expected share of the image that was merged wrongly.
+    """
+    became, risk = np.arange(len(classes)), 0.0
+    while len(classes) > max(stop.fewest, pause_at):
+        pairs, features = classes.candidates
+        odds = log_odds(classes.decision, features)
+        chosen = _next_merges(pairs, odds, classes.count, stop)
+        if not chosen:
+            break
+        one, other = pairs[chosen].T
+        risk += float(probability(odds[chosen]) @ classes.count[one] / classes.count.sum())
+        into = np.arange(len(classes))
+        into[one] = other
+        into = np.unique(into, return_inverse=True)[1]
+        classes, became = classes.merged(into), into[became]
+    return classes, became, risk
+
+
+def _next_merges(pairs: np.ndarray, odds: np.ndarray, sizes: np.ndarray, stop: Stop) -> list[int]:
+    """The indices of the pairs to merge in one step, which share no class."""
+    count = len(sizes)
+    few = math.ceil(_CLOSE_SHARE * count)
     if odds.min() < stop.threshold:
         clear, below = (int(np.sum(odds < stop.threshold - margin)) for margin in (_CLEAR, 0))
         tried = max(clear, min(few, below))
-    elif len(classes) > stop.most:
-        odds += _SMALL_FIRST * np.log(classes.count[pairs[:, 0]])
-        tried = min(few, len(classes) - int(stop.most))
+    elif count > stop.most:
+        odds = odds + _SMALL_FIRST * np.log(sizes[pairs[:, 0]])
+        tried = min(few, count - int(stop.most))
     else:
-        return None
-    most = min(max(int(_CLEAR_SHARE * len(classes)), 1), len(classes) - stop.fewest)
-    return _pair_off(pairs[np.argsort(odds, kind="stable")[:tried]], len(classes), most)
-
-
-def merge(classes: Classes, stop: Stop, *, pause_at: int = 1) -> tuple[Classes, np.ndarray]:
-    """The classes that are left, and the one that each old class has become."""
-    became = np.arange(len(classes))
-    while len(classes) > max(stop.fewest, pause_at):
-        into = merge_step(classes, stop)
-        if into is None:
-            break
-        classes, became = classes.merged(into), into[became]
-    return classes, became
-
-
-def _pair_off(pairs: np.ndarray, count: int, most: int) -> np.ndarray:
-    """Merge the first `most` pairs that share no class, and number the classes anew."""
-    into, taken = np.arange(count), set[int]()
-    for one, other in pairs.tolist():
-        if len(taken) < 2 * most and taken.isdisjoint((one, other)):
-            into[one] = other
-            taken.update((one, other))
-    return np.unique(into, return_inverse=True)[1]
+        return []
+    most = min(max(int(_CLEAR_SHARE * count), 1), count - stop.fewest)
+    chosen, taken = list[int](), set[int]()
+    for index in np.argsort(odds, kind="stable")[:tried].tolist():
+        if len(chosen) < most and taken.isdisjoint(pair := pairs[index].tolist()):
+            chosen.append(index)
+            taken.update(pair)
+    return chosen

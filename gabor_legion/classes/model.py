@@ -13,6 +13,7 @@ from gabor_legion.classes.texture.statistics import TextureStatistics
 from gabor_legion.classes.tone.fit import Tones
 from gabor_legion.config import BankConfig, Config, TextonsConfig
 from gabor_legion.errors import UsageError
+from gabor_legion.features.flat_phases import FlatPhases
 from gabor_legion.features.normalisation import Normalisation
 
 UNKNOWN = "unknown"
@@ -30,9 +31,10 @@ class ClassModel:
     bank: BankConfig
     textons: TextonsConfig
     textures: TextureStatistics | None = None
+    flats: FlatPhases | None = None
     tones: Tones | None = None
     numbers: list[int] = field(default_factory=list)
-    """The class of each of the textures or tones."""
+    """The class of each of the textures and then of each flat phase, or that of each tone."""
     taught: Taught | None = None
     corrected: list[int] = field(default_factory=list)
     """The classes on which what was taught overrules what was found."""
@@ -45,7 +47,9 @@ class ClassModel:
 
     @property
     def by(self) -> str:
-        return "marks" if self.taught else "tone" if self.tones else "texture"
+        if self.taught or self.tones:
+            return "marks" if self.taught else "tone"
+        return "tone and texture" if self.flats else "texture"
 
     def adjust(self, config: Config) -> Config:
         """The settings under which an image's features can be compared with the classes."""

@@ -103,6 +103,9 @@ def _check(model: ClassModel) -> None:
     numbers = [*model.numbers, *model.corrected, *(patch.number for patch in model.patches)]
     _require(bool(model.textures or model.tones) == bool(found), "its classes are missing")
     _require(bool(found or model.taught), "its classes are missing")
+    if flats := model.flats:
+        floats += [(flats.tones, len(flats), channels)]
+        found -= len(flats)
     if textures := model.textures:
         layout, models = Layout.of(model.bank, model.textons, channels=channels), textures.models
         size = layout.size

@@ -75,16 +75,20 @@ def predict_found(features: ImageFeatures, model: ClassModel, map: Map) -> Predi
     familiar = features.fingerprint in model.inputs
     if model.tones:
         tones = replace(model.tones, reach=None) if familiar else model.tones
-        blocks, count = predict_tones(features.tone, tones, map), len(tones) + 1
+        blocks, numbers = predict_tones(features.tone, tones, map), [*model.numbers, unknown]
     else:
         assert model.textures
-        cells, found = fit_textures(features.textons, map)
-        least = math.inf if familiar else BLEMISH * least_cells(features.textons[0])
-        models, became = recognise(model.textures, found, least)
-        blocks = predict_textures(features.textons, relabel(cells, became), models, map, saved=True)
-        count = len(models)
-    numbers = [*model.numbers, *[unknown] * (count - len(model.numbers))]
-    return Prediction.assemble(shape, count, blocks).renumbered(np.array(numbers), unknown)
+        textons = features.textons
+        textons = [replace(each, flats=model.flats) for each in textons] if model.flats else textons
+        models, cells = model.textures.models, np.full(textons[0].grid, -1)
+        if found := fit_textures(textons, map):
+            least = math.inf if familiar else BLEMISH * least_cells(textons[0])
+            models, became = recognise(model.textures, found.statistics, least)
+            cells = relabel(found.cells, became)
+        blocks = predict_textures(textons, cells, models, map, saved=True)
+        known, numbers = len(model.textures), list(model.numbers)
+        numbers[known:known] = [unknown] * (len(models) - known)
+    return Prediction.assemble(shape, len(numbers), blocks).renumbered(np.array(numbers), unknown)
 
 
 def _by_model(features: ImageFeatures, model: ClassModel, map: Map) -> Prediction:
@@ -105,9 +109,9 @@ def _by_model(features: ImageFeatures, model: ClassModel, map: Map) -> Predictio
 def _by_reading(features: ImageFeatures, reading: Reading, map: Map) -> Prediction:
     shape = features.source.shape
     if reading.tones:
-        blocks = predict_tones(features.tone, replace(reading.tones, reach=None), map)
-        return Prediction.assemble(shape, len(reading.tones), blocks)
-    assert reading.textures
-    cells, statistics = reading.textures
-    blocks = predict_textures(features.textons, cells, statistics.models, map, saved=False)
-    return Prediction.assemble(shape, len(statistics), blocks)
+        tones = replace(reading.tones.tones, reach=None)
+        return Prediction.assemble(shape, len(tones), predict_tones(features.tone, tones, map))
+    assert reading.textures and reading.blocks
+    cells, statistics, _ = reading.textures
+    blocks = predict_textures(reading.blocks, cells, statistics.models, map, saved=False)
+    return Prediction.assemble(shape, len(statistics) + len(reading.blocks[0].flats or ()), blocks)

@@ -1,29 +1,74 @@
 """Fit an image's classes with no labels: by texture or by tone, whichever suits it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
 
 from gabor_legion.arrays.sources import Map
+from gabor_legion.classes import reading_features
+from gabor_legion.classes.log_odds import log_odds
 from gabor_legion.classes.merging import Stop
-from gabor_legion.classes.texture.fit import Textures, fit_textures
-from gabor_legion.classes.tone.fit import Tones, fit_tones
+from gabor_legion.classes.texture.fit import Textures, find_flat_phases, fit_textures
+from gabor_legion.classes.tone.fit import FoundTones, fit_tones
 from gabor_legion.classes.tone.sample import ToneSample
 from gabor_legion.features.image import ImageFeatures
+from gabor_legion.features.textons import TextonBlock
+
+CLEAR = 2.5
+"""Log-odds. If the first look is this sure of one reading, the other is not tried."""
 
 
 @dataclass(frozen=True)
 class Reading:
+    """An image's own classes: its textures, with any flat phases among them, or its tones."""
+
     textures: Textures | None = None
-    tones: Tones | None = None
+    blocks: list[TextonBlock] | None = None
+    """Those that the textures were fitted on, which leave out the flat phases."""
+    tones: FoundTones | None = None
+    odds: float = np.inf
+    """The log-odds that this reading is the better one."""
 
     @property
     def by(self) -> str:
-        return "tone" if self.tones else "texture"
+        if self.tones:
+            return "tone"
+        return "tone and texture" if self.blocks and self.blocks[0].flats else "texture"
 
 
 def fit(features: ImageFeatures, map: Map = map) -> Reading:
-    if features.config.links.by == "tone":
-        sample = ToneSample.of(features.tone, map)
-        return Reading(
-            tones=fit_tones(sample, features.normalisation, Stop.of(features.config.links))[0]
-        )
-    return Reading(fit_textures(features.textons, map))
+    """By what `links.by` says, or else by what two fitted classifiers expect to be better."""
+    links = features.config.links
+    if links.by:
+        return by_tone(features, map) if links.by == "tone" else by_texture(features, map)
+    first_look = reading_features.of_image(features)
+    odds = float(log_odds("first-look", first_look))
+    if odds > CLEAR:
+        return replace(by_tone(features, map), odds=odds)
+    textured = by_texture(features, map, flats=True)
+    assert textured.textures
+    if odds < -CLEAR and not reading_features.shortfall(textured.textures.statistics):
+        return replace(textured, odds=-odds)
+    toned = by_tone(features, map)
+    assert toned.tones
+    both = reading_features.of_readings(toned.tones.statistics, textured.textures.statistics)
+    odds = float(log_odds("reading", first_look | both))
+    return replace(toned if odds > 0 else textured, odds=abs(odds))
+
+
+def by_tone(features: ImageFeatures, map: Map = map) -> Reading:
+    sample = ToneSample.of(features.tone, map)
+    return Reading(tones=fit_tones(sample, features.normalisation, Stop.of(features.config.links)))
+
+
+def by_texture(features: ImageFeatures, map: Map = map, *, flats: bool = False) -> Reading:
+    """With `flats`, flat phases are classes too, if the count of classes leaves room for them."""
+    config, blocks = features.config, features.textons
+    if flats and (phases := find_flat_phases(blocks, map)):
+        free = structs.replace(config, links=structs.replace(config.links, classes=None))
+        apart = [replace(block, config=free, flats=phases) for block in blocks]
+        textures = fit_textures(apart, map)
+        if textures and config.links.classes in (None, len(textures.statistics) + len(phases)):
+            return Reading(textures, apart)
+    return Reading(fit_textures(blocks, map), blocks)

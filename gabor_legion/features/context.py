@@ -26,7 +26,7 @@ _LEAST_CHROMA = 0.045
 """Chroma is stretched to the contrast of the lightness, but by no more than 1 over this."""
 _POOLINGS = {"near": (7, 0.3), "far": (50, 0.08)}
 """The reach, in steps of 2 pixels, and the resistance of each smoothing within edges."""
-_FFT_HALO = 6
+FFT_HALO = 6
 """Cells of 4 pixels."""
 
 Named = Iterator[tuple[str, int, np.ndarray]]
@@ -198,7 +198,7 @@ def _texture(smooth: _Smoothed, magnitudes: np.ndarray, bank: GaborBank) -> Name
 def _gabor_magnitudes(lightness: np.ndarray, bank: GaborBank) -> np.ndarray:
     """Shaped (frequencies, angles, rows, columns), on the grid of 4 pixels."""
     whole = np.s_[0 : lightness.shape[0] // 4, 0 : lightness.shape[1] // 4]
-    (padded,), cells = mirror_margins(lightness[None], whole, 4, _FFT_HALO)
+    (padded,), cells = mirror_margins(lightness[None], whole, 4, FFT_HALO)
     spectrum = np.fft.fft2(padded, norm="forward")
     sampled = (sampled_magnitudes(spectrum, gabor, 4) for gabor in bank.filters)
     magnitudes = np.array([pool(each, 4 * len(each) // len(padded))[cells] for each in sampled])

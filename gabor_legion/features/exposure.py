@@ -18,7 +18,7 @@ _OUTLIER = 12
 """A squared distance, in tolerances, beyond which a patch has no match."""
 _PRICE = 0.7
 """Each further free parameter must lower the mean squared distance by this much."""
-_GOOD_FIT = 5
+_GOOD_FIT = 3.5
 """No exposure is accepted that leaves a mean squared distance above this."""
 _ITERATIONS = 6
 
@@ -76,6 +76,10 @@ class Matcher:
         self._common, self._mixture = common, mixture
         self._unit = 1 / max(abs(mixture[:, 0].sum()), 1e-300)
         self._centre = common.tone.mean(axis=0)
+        # Where the images have hardly any colour, the faintest cast would make new classes.
+        spread = (common.tone @ mixture).std(axis=0)
+        self._tolerance = np.minimum(spread / 2 + _CONTRAST_FLOOR, _TONE_TOLERANCE)
+        self._tolerance[0] = _TONE_TOLERANCE
         self._points = self._place(common)
 
     def exposure(self, own: Landmarks) -> Exposure:
@@ -134,6 +138,6 @@ class Matcher:
         return distances.argmin(axis=1), np.clip(least, 0, _OUTLIER)
 
     def _place(self, landmarks: Landmarks) -> np.ndarray:
-        tone = (landmarks.tone - self._centre) @ self._mixture / _TONE_TOLERANCE
+        tone = (landmarks.tone - self._centre) @ self._mixture / self._tolerance
         contrast = np.log(landmarks.contrast / self._unit + _CONTRAST_FLOOR) / _CONTRAST_TOLERANCE
         return np.hstack([tone, contrast / np.sqrt(contrast.shape[1] / 2)])

@@ -23,6 +23,7 @@ class ImageFeatures:
     """Whether the blocks keep their features, so that classes can be fitted again at once."""
     fingerprint: int = 0
     """By which a model knows an image that it was fitted to."""
+    is_blank: bool = False
 
     @cached_property
     def textons(self) -> list[TextonBlock]:
@@ -44,4 +45,4 @@ def image_features(
     """Under the image's own normalisation, or under the `common` one of a folder or a model."""
     own = Normalisation.of(source, common.scale if common else config.textons.scale)
     normalisation = common.for_image(own) if common else own
-    return ImageFeatures(source, normalisation, config, keep, own.fingerprint)
+    return ImageFeatures(source, normalisation, config, keep, own.fingerprint, own.is_blank)

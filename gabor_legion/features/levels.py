@@ -98,13 +98,16 @@ class Levels(Struct, frozen=True):
         cast = (gain / gain.mean() * (self.cast or 1)).tolist() if np.ptp(gain) else self.cast
         return type(self)(mean, covariance, low, high, self.coherence, self.log_floor, cast)
 
-    def mixture(self) -> np.ndarray:
-        """The weights (bands, channels) that give channels with a total variance of 1."""
+    def mixture(self, *, every: bool = False) -> np.ndarray:
+        """The weights (bands, channels) that give channels with a total variance of 1.
+
+        A grey image has only one channel, unless `every` one is asked for.
+        """
         cast = np.array(self.cast or np.ones(len(self.mean)))
         covariance = self.covariance / np.outer(cast, cast)
         weights = _OPPONENTS if self.is_colour else _components(covariance, self.coherence)
         variance = ((covariance @ weights) * weights).sum(axis=0)
-        if variance[1:].sum() <= _NO_CHROMA * variance.sum():
+        if not every and variance[1:].sum() <= _NO_CHROMA * variance.sum():
             weights, variance = weights[:, :1], variance[:1]
         return weights / cast[:, None] / np.sqrt(variance.sum() or 1)
 
@@ -122,7 +125,7 @@ class Levels(Struct, frozen=True):
         weights = self.mixture()[:, :count]
         mean, low, high = (np.array(each) for each in (self.mean, self.low, self.high))
         if mask is not None:
-            pixels = _mirror_into_gaps(pixels, mask)
+            pixels = mirror_into_gaps(pixels, mask)
         unit = full_scale(pixels.dtype)
         bands = np.moveaxis(pixels, 2, 0).astype("f4" if pixels.itemsize <= 2 else "f8", order="C")
         if self.log_floor is not None:
@@ -203,7 +206,7 @@ def _tame(band: np.ndarray, low: float, high: float) -> None:
     band[where] = np.clip(medians, low - _GLARE * span, high + _GLARE * span)
 
 
-def _mirror_into_gaps(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def mirror_into_gaps(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Continue the texture into each gap, since a flat filling would leave a rim around it."""
     from scipy.ndimage import distance_transform_edt
 

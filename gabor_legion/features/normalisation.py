@@ -118,7 +118,7 @@ class Normalisation(Struct, frozen=True, eq=False):
     def exposure(self, own: Self) -> Exposure:
         """That of an image, against this common normalisation."""
         if len(self.landmarks.tone) and not own.is_featureless:
-            found = Matcher(self.landmarks, self.levels.mixture()).exposure(own.landmarks)
+            found = Matcher(self.landmarks, self.levels.mixture(every=True)).exposure(own.landmarks)
             if np.any(found.gain != 1) or np.any(found.offset):
                 return found
         return self._units(own)

@@ -13,6 +13,8 @@ from gabor_legion.arrays.sources import Window
 from gabor_legion.arrays.windows import grow, magnified, within
 from gabor_legion.config import BankConfig, TextonsConfig
 from gabor_legion.features.blocks import Block
+from gabor_legion.features.flat_phases import FlatPhases
+from gabor_legion.features.levels import mirror_into_gaps
 from gabor_legion.features.histograms import colour_bins
 from gabor_legion.features.layout import CHROMA_SIGMAS, SPOT_SIGMAS, Layout
 from gabor_legion.gabor import GaborBank
@@ -47,9 +49,24 @@ class Textons:
     """The colour bins of each cell's pixels."""
     mask: np.ndarray | None = None
     """Which of the block's own pixels have data. None is all."""
+    flats: np.ndarray | None = None
+    """The flat phase of each of those pixels, from 1, or 0 where there is texture."""
+
+    def tone(self) -> np.ndarray:
+        """Each cell's mean of each channel."""
+        return self.vectors[..., self.layout.lightness :] / np.float32(_LEVEL_WEIGHT)
+
+    def roughness(self) -> np.ndarray:
+        """Each cell's mean contrast in the finest band."""
+        first = self.layout.spots.start
+        return np.exp(self.vectors[..., first]) + np.exp(self.vectors[..., first + 1]) - 2 * _FLOOR
 
 
+@dataclass(frozen=True)
 class TextonBlock(Block[Textons]):
+    flats: FlatPhases | None = None
+    """The phases that are taken out before filtering."""
+
     side, margin = 544, 24
 
     @property
@@ -80,12 +97,23 @@ class TextonBlock(Block[Textons]):
         if not has_data[within(self.cells, read)].any():
             return None
         np.clip(channels, -_EXTREME, _EXTREME, out=channels)
+        flats = None
+        if self.flats:
+            flats = self.flats.label(channels)
+            has_data &= pool((flats == 0).astype(np.float32), cell) > 0
+            if has_data.any():
+                channels = np.moveaxis(mirror_into_gaps(np.moveaxis(channels, 0, 2), flats == 0), 2, 0)
+            rows, columns = (
+                ((np.arange(axis.start, axis.stop) + 0.5) * cell / step).astype(int)
+                for axis in within(self.pixels(self.cells), self.pixels(read))
+            )
+            flats = flats[rows][:, columns]
         channels, cells = mirror_margins(channels, seen, cell, halo)
         filtered = channels[:1] if self.normalisation.levels.is_colour else channels
         textons = make_textons(
             channels, filtered, cells, has_data[seen], self.bank, self.config.textons
         )
-        return replace(textons, mask=self.crop_mask(mask, read))
+        return replace(textons, mask=self.crop_mask(mask, read), flats=flats)
 
 
 @lru_cache(maxsize=8)

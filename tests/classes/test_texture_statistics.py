@@ -95,5 +95,5 @@ def test_more_classes_than_one_block_are_merged_into_their_kinds(monkeypatch):
     classes = blocks(20, side=16)
     kinds = np.random.default_rng(0).integers(5, size=400)
     assert classes.max() > MOST_CLASSES
-    textures, became = merge_many(textures_of(classes, kinds=kinds[classes])[1], Stop())
+    textures, became, _ = merge_many(textures_of(classes, kinds=kinds[classes])[1], Stop())
     assert len(textures) == len(set(zip(kinds, became, strict=True))) == 5

@@ -14,6 +14,8 @@ _RELEVANCE_POWER = 0.6
 """A feature is scaled by this power of how well it alone tells the marked classes apart."""
 _DIRECTION_NEEDED = 3
 """Angles count only for classes that they part this many times better than any other feature."""
+_SURROUNDINGS = "relative", "far", "wide", "surround 12", "darkest 12", "brightest 12", "rank 12"
+"""Features that see far. Marks teach nothing of them if no image shows two classes."""
 _SURVIVING = 0.85
 """Smoothing is as wide as leaves this share of every class's marks in their class."""
 _PROTOTYPES = 24
@@ -90,9 +92,8 @@ def _relevance(
     )
     one, other = np.triu_indices(len(groups), len(groups) > 1)
     ratios = (means[one] - means[other]) ** 2 / (variances[one] + variances[other] + 0.1)
-    direction, relative = (np.char.startswith(names, kind) for kind in ("direction", "relative"))
-    # Tone against an image's median means nothing in an image that is all one class.
-    used = ~direction & (side_by_side | ~relative)
+    direction = np.char.startswith(names, "direction")
+    used = ~direction & [side_by_side or not name.startswith(_SURROUNDINGS) for name in names]
     if np.any(ratios[:, direction].max(1) > _DIRECTION_NEEDED * ratios[:, used].max(1).clip(1)):
         used |= direction
     ratios *= used

@@ -1,6 +1,7 @@
 """The textures of one block: from many seeds, labelling and merging alternate until all differ."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,10 +25,18 @@ ROUND_SHARE = 0.7
 """The cells are labelled again whenever merging has left this share of the classes."""
 
 
-def cluster(
-    textons: Textons, stop: Stop, settings: Settings
-) -> Iterator[tuple[np.ndarray, TextureStatistics]]:
-    """Each round's classes of the cells, and their statistics. The last round is the answer."""
+class Textures(NamedTuple):
+    """The textures that were found in an image, or in a block of it."""
+
+    cells: np.ndarray
+    """Each cell's class from 0, or -1 where it has no data."""
+    statistics: TextureStatistics
+    risk: float = 0
+    """The expected share of the cells that were merged wrongly on the way."""
+
+
+def cluster(textons: Textons, stop: Stop, settings: Settings) -> Iterator[Textures]:
+    """The textures after each round. The last round is the answer."""
     vectors = textons.vectors
     seeds = seed_classes(
         vectors[..., ~textons.layout.blurred] if settings.specks else vectors,
@@ -36,13 +45,14 @@ def cluster(
         fine=settings.variant.fineness > _FINE_SEEDS_FROM,
     )
     classes = _if_enough(_opening_rounds(textons, seeds, settings), seeds, stop)
+    risk = 0.0
     while True:
         statistics = TextureStatistics.of(textons, classes, variant=settings.variant)
-        yield classes, statistics
-        merged, became = merge(statistics, stop, pause_at=int(ROUND_SHARE * len(statistics)))
+        yield Textures(classes, statistics, risk)
+        merged, became, added = merge(statistics, stop, pause_at=int(ROUND_SHARE * len(statistics)))
         if len(merged) == len(statistics):
             return
-        classes = relabel(classes, became)
+        classes, risk = relabel(classes, became), risk + added
         classes = _if_enough(label_nearby(vectors, classes, merged.models, settings), classes, stop)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from gabor_legion.arrays.grids import blur, within_reach
 from gabor_legion.arrays.sources import Window
 from gabor_legion.classes.gaussians import Gaussians, members
-from gabor_legion.classes.numbering import relabel
+from gabor_legion.classes.numbering import relabel, renumber
 from gabor_legion.classes.texture.cleaning import dissolve
 from gabor_legion.classes.texture.settings import Settings
 
@@ -56,6 +56,12 @@ def label_anywhere(
         gain += settings.loyalty * (classes[box] == k)
     winner, _ = mean_field(terms, has_data, settings)
     return relabel(dissolve(winner, settings.least, slivers=True), np.array(present))
+
+
+def adapt_to_block(vectors: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
+    """Label again with models of these very cells, which follow slow changes over an image."""
+    local, numbers = renumber(classes)
+    return relabel(label_nearby(vectors, local, Gaussians.fit(vectors, local), settings), numbers)
 
 
 def unaries(

@@ -10,9 +10,8 @@ from gabor_legion.arrays.sources import Map
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.arrays.windows import within
 from gabor_legion.classes.gaussians import Gaussians, Regularisation, add_rows
-from gabor_legion.classes.numbering import relabel, renumber
 from gabor_legion.classes.prediction import BlockPrediction
-from gabor_legion.classes.texture.mean_field import label_anywhere, label_nearby
+from gabor_legion.classes.texture.mean_field import adapt_to_block, label_anywhere
 from gabor_legion.classes.texture.refinement import refine_borders
 from gabor_legion.classes.texture.settings import Settings
 from gabor_legion.features.textons import TextonBlock
@@ -24,7 +23,10 @@ _LOYALTY = 4
 def predict_textures(
     blocks: Sequence[TextonBlock], start: np.ndarray, models: Gaussians, map: Map, *, saved: bool
 ) -> Iterable[BlockPrediction | None]:
-    """From the cells' `start` classes. `saved` models were fitted on other images."""
+    """From the cells' `start` classes. `saved` models were fitted on other images.
+
+    The blocks' flat phases are numbered after the models.
+    """
     jobs = [(block, start[block.seen]) for block in blocks]
     return map(partial(_predict_block, models, saved), jobs)
 
@@ -37,17 +39,18 @@ def _predict_block(
     textons, settings = block.features(), Settings.of(block)._replace(loyalty=_LOYALTY * saved)
     if textons is None:
         return None
-    cells = label_anywhere(textons.vectors, start, models, settings)
-    if saved or block.cells != block.seen:
-        # Models of the block's own cells follow the slow changes of a texture over the image.
-        local, numbers = renumber(cells)
-        own_models = Gaussians.fit(textons.vectors, local)
-        cells = relabel(label_nearby(textons.vectors, local, own_models, settings), numbers)
-    if block.config.links.classes:
-        cells = _keep_every_class(cells, start, models)
+    cells = start
+    if (start >= 0).any():
+        cells = label_anywhere(textons.vectors, start, models, settings)
+        if saved or block.cells != block.seen:
+            cells = adapt_to_block(textons.vectors, cells, settings)
+        if block.config.links.classes:
+            cells = _keep_every_class(cells, start, models)
     window = block.pixels(block.cells)
     pixels = refine_borders(textons.fine, cells, settings, block.step)
     pixels = pixels[within(window, block.pixels(block.seen))]
+    if textons.flats is not None:
+        pixels = np.where(textons.flats > 0, textons.flats + np.int16(len(models) - 1), pixels)
 
     def certainty(pieces: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """The probability that a cell with a piece's mean texton is of the piece's class."""
@@ -56,7 +59,8 @@ def _predict_block(
         means = sums / np.maximum(np.pad(counts, (0, len(classes) - len(counts))), 1)[:, None]
         distances = models.distances(means, models.whitener(Regularisation().noise))
         odds = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
-        return odds[np.arange(len(classes)), classes] / odds.sum(axis=1)
+        own = odds[np.arange(len(classes)), np.minimum(classes, len(models) - 1)]
+        return np.where(classes < len(models), own / odds.sum(axis=1), 1)
 
     magnitudes = interleave(list(textons.magnitudes[:, *block.own]))
     return BlockPrediction.of(window, pixels, textons.mask, block.step, certainty, magnitudes)

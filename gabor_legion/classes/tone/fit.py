@@ -1,6 +1,7 @@
 """Fit tone classes: k-means cuts the tones into many slices, which merge until all differ."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,13 @@ class Tones:
         return self.owner[nearest(values @ self.metric, self.centres)]
 
 
+class FoundTones(NamedTuple):
+    tones: Tones
+    statistics: ToneStatistics
+    risk: float
+    """The expected share of the pixels that were merged wrongly on the way."""
+
+
 def slice_tones(sample: ToneSample, normalisation: Normalisation, fewest: int) -> Tones:
     """Each slice as a class of its own."""
     whitener = normalisation.noise_whitener()
@@ -56,9 +64,9 @@ def slice_tones(sample: ToneSample, normalisation: Normalisation, fewest: int) -
 
 def fit_tones(
     sample: ToneSample, normalisation: Normalisation, stop: Stop
-) -> tuple[Tones, ToneStatistics]:
+) -> FoundTones:
     slices = slice_tones(sample, normalisation, stop.fewest)
-    statistics, owner = merge(ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop)
+    statistics, owner, risk = merge(ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop)
     extent = np.linalg.norm(np.ptp(slices.centres, axis=0))
     reach = float(max(_UNKNOWN_NOISE, _UNKNOWN_EXTENT * extent))
-    return Tones(slices.metric, slices.centres, owner, reach), statistics
+    return FoundTones(Tones(slices.metric, slices.centres, owner, reach), statistics, risk)
