@@ -11,14 +11,13 @@ from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.arrays.windows import grow, overlap, within
 from gabor_legion.classes.marks.predict import predict_block
 from gabor_legion.classes.marks.sample import Sample
-from gabor_legion.classes.model import ClassModel
-from gabor_legion.classes.predict import apply_marks, least_area, overrule, predict, predict_found
+from gabor_legion.classes.model import ClassModel, overrule
+from gabor_legion.classes.predict import apply_marks, least_area, predict, predict_found
 from gabor_legion.classes.small_regions import remove_small_regions
 from gabor_legion.config import Config
 from gabor_legion.features.context import Context, ContextBlock
 from gabor_legion.features.image import image_features
 from gabor_legion.features.normalisation import Normalisation
-from gabor_legion.shared import with_found_classes
 
 _KEPT_BLOCKS = 6
 """Each takes 70 to 170 MB."""
@@ -46,7 +45,7 @@ class FeatureCache:
     @one_blas_thread()
     def sample(self, marks: Source | None, *, images: int) -> Sample:
         sample = Sample.of(self._blocks, marks, images)
-        return sample if self._found is None else with_found_classes(sample, self._found)
+        return sample if self._found is None else sample.with_found(self._found)
 
     @one_blas_thread()
     def predict(self, model: ClassModel, window: Window, marks: Source | None = None) -> np.ndarray:

@@ -59,17 +59,9 @@ def sample_image(
     config = base.adjust(config) if base else config
     features = image_features(source, config, common, keep=_fits(source))
     sample = Sample.of(features.context, marks, images, map)
-    return (
-        with_found_classes(sample, predict_found(features, base, map).classes)
-        if base and base.numbers
-        else sample
-    )
-
-
-def with_found_classes(sample: Sample, classes: np.ndarray) -> Sample:
-    """The sample with the `classes` that a model gives to its unmarked pixels."""
-    found = classes[*sample.unmarked.place.T]
-    return replace(sample, unmarked=sample.unmarked._replace(classes=found))
+    if base and base.numbers:
+        return sample.with_found(predict_found(features, base, map).classes)
+    return sample
 
 
 @one_blas_thread()
@@ -116,12 +108,14 @@ def _teach(
 ) -> ClassModel:
     check_names(names)
     model = base or ClassModel([], common, config.bank, config.textons)
-    known = known_rows(samples, base.taught, len(base.names) * bool(base.numbers)) if base else None
+    taught = fit_marks(samples, known_rows(samples, base) if base else None)
+    if base:  # A few new strokes say little of how wide the classes are.
+        taught = replace(taught, smoothing=min(taught.smoothing, base.smoothing))
     marked = {k for each in samples for k in np.unique(each.marked.classes).tolist()}
     return replace(
         model,
         names=list(names),
-        taught=fit_marks(samples, known),
+        taught=taught,
         corrected=sorted({*model.corrected, *marked}) if model.numbers else [],
         patches=fullest([*model.patches, *(patch for each in samples for patch in each.patches)]),
     ).renamed(names)

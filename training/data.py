@@ -29,8 +29,8 @@ class Kind(NamedTuple):
 
 
 MOSAIC_SETS = {
-    "prague": Kind(4, 0, 3),
-    "photos": Kind(2.5, 0.3, 3),
+    "prague": Kind(6, 0, 3),
+    "photos": Kind(3, 0.3, 3),
     "outex": Kind(1.2, 0, 1),
     "brodatz": Kind(1, 0, 1),
     "varied": Kind(1, 0, 1),
@@ -203,12 +203,21 @@ class Draw(NamedTuple):
     number: int
     seed: int
 
+    @property
+    def fold(self) -> int:
+        if self.kind in _GENERATED:
+            return self.number % FOLDS
+        return self._original().fold
+
     def example(self) -> tuple[Example, Rng]:
         rng = np.random.default_rng([self.seed, self.number, list(KINDS).index(self.kind)])
         if self.kind in _GENERATED:
             return generated(self.kind, self.number, plates(self.data), rng), rng
+        return self._original().view(rng), rng
+
+    def _original(self) -> Example:
         own = [each for each in labelled(self.data, self.real) if each.kind == self.kind]
-        return own[self.number % len(own)].view(rng), rng
+        return own[self.number % len(own)]
 
 
 def draws(data: Path, real: Path, decision: str, seed: int) -> Iterator[Draw]:

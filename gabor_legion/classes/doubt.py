@@ -42,7 +42,6 @@ def doubt_features(
     if isinstance(classes, ClassModel):
         return "doubt-model", values
     values |= reading_features.of_image(features)
-    values["other reading"] = float(probability(-classes.odds))
     if classes.tones:
         values["risk"] = float(log(classes.tones.risk, 0.01))
         return "doubt-tone", values | reading_features.of_tones(classes.tones.statistics)

@@ -12,7 +12,7 @@ _CLEAR = 1.0
 """Log-odds. Merges this far below the threshold are safe enough to be made in the same step."""
 _CLEAR_SHARE, _CLOSE_SHARE = 0.25, 0.05
 """The most merges in one step, as shares of the classes: clear ones, and close calls."""
-_SMALL_FIRST = 0.5
+_SMALL_FIRST = 1.0
 """Log-odds per log of size. Where a count forces a merge, a small class costs fewer pixels."""
 _CLASSES_IN_A_PART = 8
 """A block or an image of a folder keeps at least this many of the classes that were asked for."""

@@ -51,6 +51,13 @@ class ClassModel:
             return "marks" if self.taught else "tone"
         return "tone and texture" if self.flats else "texture"
 
+    @property
+    def smoothing(self) -> float:
+        """The widest radius of smoothing, in pixels, that its classes survive."""
+        if self.taught:
+            return self.taught.smoothing
+        return 0.0 if self.tones or self.flats else np.inf
+
     def adjust(self, config: Config) -> Config:
         """The settings under which an image's features can be compared with the classes."""
         links = structs.replace(config.links, classes=None)
@@ -85,6 +92,11 @@ class ClassModel:
         from gabor_legion.classes.model_file import decode
 
         return decode(encoded)
+
+
+def overrule(found: np.ndarray, taught: np.ndarray, corrected: list[int]) -> None:
+    """Put the taught class in place of the found one, wherever either is a `corrected` class."""
+    np.copyto(found, taught, where=np.isin(found, corrected) | np.isin(taught, corrected))
 
 
 def check_names(names: Sequence[str]) -> None:

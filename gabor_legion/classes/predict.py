@@ -8,7 +8,7 @@ import numpy as np
 from gabor_legion.arrays.sources import Map, Source
 from gabor_legion.arrays.windows import windows
 from gabor_legion.classes.marks.predict import predict_taught
-from gabor_legion.classes.model import ClassModel
+from gabor_legion.classes.model import ClassModel, overrule
 from gabor_legion.classes.numbering import largest_first, relabel
 from gabor_legion.classes.prediction import Prediction
 from gabor_legion.classes.reading import Reading
@@ -62,11 +62,6 @@ def least_area(features: ImageFeatures, fine: bool) -> float:
 def apply_marks(classes: np.ndarray, painted: np.ndarray) -> None:
     painted = painted.reshape(classes.shape)
     np.copyto(classes, painted, casting="unsafe", where=(painted > 0) & (classes > 0))
-
-
-def overrule(found: np.ndarray, taught: np.ndarray, corrected: list[int]) -> None:
-    """Put the taught class in place of the found one, wherever either is a `corrected` class."""
-    np.copyto(found, taught, where=np.isin(found, corrected) | np.isin(taught, corrected))
 
 
 def predict_found(features: ImageFeatures, model: ClassModel, map: Map) -> Prediction:

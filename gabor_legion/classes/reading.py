@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 from msgspec import structs
 
 from gabor_legion.arrays.sources import Map
@@ -27,8 +26,6 @@ class Reading:
     blocks: list[TextonBlock] | None = None
     """Those that the textures were fitted on, which leave out the flat phases."""
     tones: FoundTones | None = None
-    odds: float = np.inf
-    """The log-odds that this reading is the better one."""
 
     @property
     def by(self) -> str:
@@ -45,16 +42,15 @@ def fit(features: ImageFeatures, map: Map = map) -> Reading:
     first_look = reading_features.of_image(features)
     odds = float(log_odds("first-look", first_look))
     if odds > CLEAR:
-        return replace(by_tone(features, map), odds=odds)
+        return by_tone(features, map)
     textured = by_texture(features, map, flats=True)
     assert textured.textures
     if odds < -CLEAR and not reading_features.shortfall(textured.textures.statistics):
-        return replace(textured, odds=-odds)
+        return textured
     toned = by_tone(features, map)
     assert toned.tones
     both = reading_features.of_readings(toned.tones.statistics, textured.textures.statistics)
-    odds = float(log_odds("reading", first_look | both))
-    return replace(toned if odds > 0 else textured, odds=abs(odds))
+    return toned if log_odds("reading", first_look | both) > 0 else textured
 
 
 def by_tone(features: ImageFeatures, map: Map = map) -> Reading:

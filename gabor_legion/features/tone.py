@@ -16,7 +16,7 @@ _RELIEF_SIGMAS = 1.5, 8
 """Pixels. Relief is the difference of these two Gaussians of the lightness."""
 _RELIEF_REACH, _RELIEF_RESISTANCE = 30, 0.2
 """Relief spreads from an edge over the whole area that the edge encloses."""
-_DESCENTS = 2
+_DESCENTS = 3
 """A pixel on an edge moves 2 to this power steps towards flatter ground."""
 
 
@@ -59,7 +59,7 @@ class ToneBlock(Block[Tone]):
         near, far = (blur(channels[0], sigma) for sigma in _RELIEF_SIGMAS)
         [relief] = smooth_within_edges([near - far], edges, _RELIEF_REACH, _RELIEF_RESISTANCE)
 
-        slope = blur(_gradient(Edges.of(np.tensordot(whitener, smooth, 1))), 0.7)
+        slope = blur(gradient, 0.7)
         plateau = np.empty(slope.shape, np.int32)
         _steepest_descent(np.pad(slope, 1, constant_values=np.inf), plateau)
         for _ in range(_DESCENTS):

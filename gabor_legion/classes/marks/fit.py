@@ -54,7 +54,7 @@ def fit_marks(samples: Sequence[Sample], more: Rows | None = None) -> Taught:
     weights = _relevance(standard, classes, names, side_by_side)
     scale = weights / spread
     image_means = np.array([each.unmarked.features.mean(axis=0) for each in samples])
-    if not side_by_side:  # Each image may be one class, and then images differ as classes do.
+    if not side_by_side and not more:  # Each image may be one class, and then images differ as classes do.
         image_means = image_means[:1]
     fitted = train(
         standard * weights, classes, (unmarked - centre) * scale, image_means * scale, Training()
@@ -82,6 +82,11 @@ def fit_marks(samples: Sequence[Sample], more: Rows | None = None) -> Taught:
     )
 
 
+def is_local(names: list[str]) -> np.ndarray:
+    """Which features describe a pixel's own neighbourhood, and not its wider surroundings."""
+    return np.array([not name.startswith(_SURROUNDINGS) for name in names])
+
+
 def _relevance(
     marked: np.ndarray, classes: np.ndarray, names: list[str], side_by_side: bool
 ) -> np.ndarray:
@@ -93,7 +98,7 @@ def _relevance(
     one, other = np.triu_indices(len(groups), len(groups) > 1)
     ratios = (means[one] - means[other]) ** 2 / (variances[one] + variances[other] + 0.1)
     direction = np.char.startswith(names, "direction")
-    used = ~direction & [side_by_side or not name.startswith(_SURROUNDINGS) for name in names]
+    used = ~direction & (side_by_side | is_local(names))
     if np.any(ratios[:, direction].max(1) > _DIRECTION_NEEDED * ratios[:, used].max(1).clip(1)):
         used |= direction
     ratios *= used

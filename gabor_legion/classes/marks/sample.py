@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -54,6 +54,8 @@ class Sample:
     """Around marked pixels. The features are shaped (pixels, radii, points, features)."""
     unmarked: Rows
     patches: list[Patch]
+    found: np.ndarray
+    """The class that a saved model's textures or tones give to each marked pixel, or 0."""
 
     @classmethod
     def of(
@@ -78,7 +80,13 @@ class Sample:
             Rows.stack([each.rings for each in parts]),
             Rows.stack([each.unmarked for each in parts]),
             [patch for each in parts for patch in each.patches],
+            np.concatenate([each.found for each in parts]),
         )
+
+    def with_found(self, classes: np.ndarray) -> Self:
+        """With the classes of a saved model's class map, for the marked and the unmarked pixels."""
+        unmarked = self.unmarked._replace(classes=classes[*self.unmarked.place.T])
+        return replace(self, unmarked=unmarked, found=classes[*self.marked.place.T])
 
     @classmethod
     @one_blas_thread()
@@ -108,6 +116,7 @@ class Sample:
 
         with_data = painted.size if context.mask is None else np.flatnonzero(context.mask)
         unmarked = rows_at(rng.choice(with_data, count))
+        unmarked.classes[:] = 0
         marked, centres = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
         everywhere = np.flatnonzero(painted)
         for k in np.unique(classes := painted.ravel()[everywhere]):
@@ -120,8 +129,8 @@ class Sample:
         if everywhere.size and zoom == 1:
             channels = context.channels[:, *within(window, block.pixels(block.seen))]
             patches = cut_patches(channels, painted)
-        picks, ring_picks = np.concatenate(marked), np.concatenate(centres)
-        return cls(context.names, rows_at(picks), rows_at(ring_picks, around), unmarked, patches)
+        rows, ring_rows = rows_at(np.concatenate(marked)), rows_at(np.concatenate(centres), around)
+        return cls(context.names, rows, ring_rows, unmarked, patches, 0 * rows.classes)
 
 
 def read_marks(block: ContextBlock, marks: Source | None) -> np.ndarray:

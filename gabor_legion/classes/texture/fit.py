@@ -92,7 +92,9 @@ def merge_many(statistics: TextureStatistics, stop: Stop) -> tuple[TextureStatis
 @one_blas_thread()
 def _flat_phases(block: TextonBlock) -> FlatPhases | None:
     textons = block.features()
-    return textons and FlatPhases.among(textons.tone(), textons.roughness(), textons.has_data)
+    if textons is None:
+        return None
+    return FlatPhases.among(textons.tone(), textons.roughness(), textons.has_data)
 
 
 @one_blas_thread()
