@@ -65,7 +65,9 @@ def _left_out(weights: list[AllWeights], draw: Draw) -> list:
 @click.option("--passes", default=8, help="How many views of each image to learn from.")
 @click.option("--out", default="out/training", type=Path, help="Where the new weights are saved.")
 @click.option("--list", "only_list", is_flag=True, help="List the data, and stop.")
-@click.option("--install", is_flag=True, help="Replace the shipped weights, unless they are better.")
+@click.option(
+    "--install", is_flag=True, help="Replace the shipped weights, unless they are better."
+)
 def main(data: Path, real: Path, passes: int, out: Path, only_list: bool, install: bool) -> None:
     for name, pairs in listing(data, real).items():
         click.echo(f"{name}: {len(pairs)} images in {pairs[0][0].parent}")
@@ -84,9 +86,13 @@ def main(data: Path, real: Path, passes: int, out: Path, only_list: bool, instal
             np.mean([row.co for row in evaluate(pool, data, real, [each] * FOLDS)])
             for each in ({}, new)
         )
-    click.echo(f"The mean CO is {before:.1f} with the shipped weights, and {after:.1f} with the new.")
+    click.echo(
+        f"The mean CO is {before:.1f} with the shipped weights, and {after:.1f} with the new."
+    )
     if after < before - _TOLERANCE:
-        raise click.ClickException(f"the shipped weights are better, and stay. The new are in {out}.")
+        raise click.ClickException(
+            f"the shipped weights are better, and stay. The new are in {out}."
+        )
     decisions.save(new, WEIGHTS_FOLDER)
 
 

@@ -117,7 +117,9 @@ class Example(NamedTuple):
             changes.append(f"links.min_area={int(2 ** rng.uniform(5, 9))}")
         if rng.random() < 0.12:
             ratio = rng.choice([2**0.5, 2, 2])
-            frequencies = rng.uniform(0.25, 0.42) / ratio ** np.arange(rng.integers(3, 5) * (3 - ratio) // 1)
+            frequencies = rng.uniform(0.25, 0.42) / ratio ** np.arange(
+                rng.integers(3, 5) * (3 - ratio) // 1
+            )
             changes.append(f"bank.frequencies={frequencies.round(4).tolist()}")
             changes.append(f"bank.orientations={rng.choice([4, 6, 8])}")
         elif rng.random() < 0.04:
@@ -131,7 +133,9 @@ class Example(NamedTuple):
 
 def listing(data: Path, real: Path) -> dict[str, list[tuple[Path, Path]]]:
     """Each labelled set's images with their truth. Stops if a set is missing."""
-    folders = {name: data / name for name in MOSAIC_SETS} | {name: real / name for name in REAL_SETS}
+    folders = {name: data / name for name in MOSAIC_SETS} | {
+        name: real / name for name in REAL_SETS
+    }
     sets = {}
     for name, folder in folders.items():
         images = {path.stem: path for path in folder.glob("images/*")}

@@ -48,7 +48,9 @@ def fit_outcomes(outcomes: Sequence[Outcome], without: int | None = None) -> All
         own = [each for each in outcomes if each.decision == decision and each.fold != without]
         counts = Counter(each.kind for each in own)
         stakes = [each.stake * KINDS[each.kind].reading / counts[each.kind] for each in own]
-        features = {name: np.array([each.features[name] for each in own]) for name in own[0].features}
+        features = {
+            name: np.array([each.features[name] for each in own]) for name in own[0].features
+        }
         loss = logistic_loss(np.array([each.target for each in own], float), np.array(stakes))
         weights[decision] = fit(features, loss, **form)
     return weights

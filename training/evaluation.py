@@ -36,7 +36,9 @@ def evaluate(pool: Executor, data: Path, real: Path, by_fold: Sequence[AllWeight
         for told in [False, True][: 1 + (kind in REAL_SETS or kind in BY_TEXTURE)]:
             weights = [by_fold[examples[index].fold] for index in own]
             jobs = [(data, real, index, told) for index in own]
-            co, miou, by_tone, doubt = np.transpose([*pool.map(under, weights, repeat(_score), jobs)])
+            co, miou, by_tone, doubt = np.transpose(
+                [*pool.map(under, weights, repeat(_score), jobs)]
+            )
             rank = spearmanr(doubt, -co)[0] if np.ptp(co) else np.nan
             rows.append(Row(kind, told, co.mean(), miou.mean(), by_tone.mean(), rank))
     return rows

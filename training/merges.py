@@ -68,7 +68,10 @@ def texture_rounds(draw: Draw) -> list[Round]:
         blocks = [replace(first, cells=cells) for cells in cuts]
     cells, statistics, _ = fit_each_block(blocks, map)
     statistics = statistics.apart() if rng.random() < 0.4 else statistics
-    return [*rounds, *_rounds(example, truth, _merged_in_rounds(cells, statistics, stop, ROUND_SHARE))]
+    return [
+        *rounds,
+        *_rounds(example, truth, _merged_in_rounds(cells, statistics, stop, ROUND_SHARE)),
+    ]
 
 
 def tone_rounds(draw: Draw) -> list[Round]:
@@ -81,7 +84,9 @@ def tone_rounds(draw: Draw) -> list[Round]:
     return [*_rounds(example, example.truth[*sample.place.T], states)]
 
 
-def _merged_in_rounds(classes: np.ndarray, statistics: Mergeable, stop: Stop, share: float) -> States:
+def _merged_in_rounds(
+    classes: np.ndarray, statistics: Mergeable, stop: Stop, share: float
+) -> States:
     while True:
         yield classes, statistics
         merged, became, _ = merge(statistics, stop, pause_at=int(share * len(statistics)))

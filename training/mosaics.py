@@ -110,10 +110,14 @@ def spectral(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.nd
     count, bands = truth.max() + 1, rng.choice([2, 4, 4, 5, 8])
     spectra = rng.uniform(0.3, 1.2, bands) * np.exp(rng.normal(0, 0.15, (count, bands)))
     if count > 1:
-        spectra[1] = spectra[0] * np.where(np.arange(bands) == rng.integers(bands), rng.uniform(1.4, 3), 1)
+        spectra[1] = spectra[0] * np.where(
+            np.arange(bands) == rng.integers(bands), rng.uniform(1.4, 3), 1
+        )
     grey = paint(np.maximum(truth, 1) - 1, plates, rng)
     grey = 128 + (grey - 128.0) * rng.uniform(0.2, 1)
-    return grey[..., None] * spectra[truth] + rng.choice([0, 2, 5]) * rng.normal(size=(*truth.shape, bands))
+    return grey[..., None] * spectra[truth] + rng.choice([0, 2, 5]) * rng.normal(
+        size=(*truth.shape, bands)
+    )
 
 
 def paint(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:

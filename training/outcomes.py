@@ -42,7 +42,9 @@ def reading_outcomes(draw: Draw) -> list[Outcome]:
         config = structs.replace(config, links=structs.replace(config.links, classes=example.count))
     features = image_features(ArraySource(*checked(example.image, None)), config)
     toned, textured = reading.by_tone(features), reading.by_texture(features, flats=True)
-    (tone, of_tone), (texture, of_texture) = (_judged(example, features, r) for r in (toned, textured))
+    (tone, of_tone), (texture, of_texture) = (
+        _judged(example, features, r) for r in (toned, textured)
+    )
     first_look = reading_features.of_image(features)
     both = reading_features.of_readings(toned.tones.statistics, textured.textures.statistics)
     gain = tone - texture

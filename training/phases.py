@@ -33,9 +33,14 @@ def veins(rng: Rng, side: int, count: int) -> np.ndarray:
     return np.where(distance < rng.uniform(1.5, 5), count - 1, blobs(rng, side, count - 1))
 
 
-def flat_phases(rng: Rng, plates: Sequence[np.ndarray], textured: int) -> tuple[np.ndarray, np.ndarray]:
+def flat_phases(
+    rng: Rng, plates: Sequence[np.ndarray], textured: int
+) -> tuple[np.ndarray, np.ndarray]:
     """An image and its truth. The first `textured` phases show a plate instead of being flat."""
-    side, bands = int(rng.choice([96, 192, 256, 384, 384])), int(rng.choice([1, 1, 1, 3, 3, 8]))
+    side, bands = (
+        int(rng.choice([96, 192, 256, 384, 384, 576])),
+        int(rng.choice([1, 1, 1, 3, 3, 8])),
+    )
     if textured:
         side, bands = 384, min(bands, 3)
     count = textured + int(rng.integers(1, 3) if textured else rng.integers(2, 5 + bands))
@@ -55,11 +60,22 @@ def flat_phases(rng: Rng, plates: Sequence[np.ndarray], textured: int) -> tuple[
         if rng.random() < 0.4:  # Each phase is a little uneven.
             for phase in range(count):
                 mottle = gaussian_filter(rng.normal(size=truth.shape), 2 ** rng.uniform(0, 4))
-                image += ((truth == phase) * mottle * step * rng.uniform(0, 0.15) / mottle.std())[..., None]
-        image = gaussian_filter(image, rng.choice([0, 0.6, 1, 2]), axes=(0, 1))
+                image += ((truth == phase) * mottle * step * rng.uniform(0, 0.15) / mottle.std())[
+                    ..., None
+                ]
+        if rng.random() < 0.3:  # Polishing leaves scratches and pits, which are no phase.
+            lines = np.indices(truth.shape).T @ rng.normal(size=(2, 6)) / side + rng.normal(size=6)
+            pits = gaussian_filter(rng.normal(size=truth.shape), rng.uniform(1, 3))
+            marred = (np.abs(lines) < 0.002).any(axis=2) * rng.uniform(0, 0.2)
+            image *= (1 - marred - (pits > 2.6 * pits.std()) * rng.uniform(0, 0.6))[..., None]
+        image = gaussian_filter(image, rng.choice([0, 0.6, 1, 2, side / 150]), axes=(0, 1))
         if rng.random() < 0.2:  # The fringes of phase contrast or of sharpening.
             image += rng.uniform(0.5, 2) * (image - gaussian_filter(image, 2, axes=(0, 1)))
-    noise = step * rng.choice([0, 0.03, 0.08, 0.15, 0.3, 0.45]) if not textured else rng.uniform(0, 6)
+    noise = (
+        step * rng.choice([0, 0.02, 0.04, 0.08, 0.15, 0.25, 0.4])
+        if not textured
+        else rng.uniform(0, 6)
+    )
     return _photographed(image, noise, rng.choice([0, 0, step / 500]), rng), truth
 
 
@@ -68,7 +84,9 @@ def empty_field(rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     side, bands = int(rng.choice([128, 256, 384, 512])), int(rng.choice([1, 3]))
     image = np.full((side, side, bands), rng.uniform(60, 230)) * rng.uniform(0.9, 1, bands)
     shading = rng.choice([0, 0.05, 0.15, 0.4])
-    return _photographed(image, rng.choice([0.5, 1.5, 3, 8]), shading, rng), np.zeros((side, side), int)
+    return _photographed(image, rng.choice([0.5, 1.5, 3, 8]), shading, rng), np.zeros(
+        (side, side), int
+    )
 
 
 def _photographed(image: np.ndarray, noise: float, shading: float, rng: Rng) -> np.ndarray:

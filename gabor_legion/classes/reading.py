@@ -12,10 +12,12 @@ from gabor_legion.classes.texture.fit import Textures, find_flat_phases, fit_tex
 from gabor_legion.classes.tone.fit import FoundTones, fit_tones
 from gabor_legion.classes.tone.sample import ToneSample
 from gabor_legion.features.image import ImageFeatures
+from gabor_legion.features.subsample import scattered
 from gabor_legion.features.textons import TextonBlock
 
 CLEAR = 2.5
 """Log-odds. If the first look is this sure of one reading, the other is not tried."""
+_TRIAL_BLOCKS = 9
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,30 @@ def fit(features: ImageFeatures, map: Map = map) -> Reading:
     links = features.config.links
     if links.by:
         return by_tone(features, map) if links.by == "tone" else by_texture(features, map)
-    first_look = reading_features.of_image(features)
-    odds = float(log_odds("first-look", first_look))
+    odds = log_odds("first-look", reading_features.of_image(features))
     if odds > CLEAR:
         return by_tone(features, map)
+    blocks = features.textons
+    if len(blocks) > _TRIAL_BLOCKS and odds > -CLEAR:
+        # The textures of a few blocks are enough to choose by, and those of all take long.
+        trial = fit_textures(
+            [blocks[k] for k in sorted(scattered(len(blocks))[:_TRIAL_BLOCKS])], map
+        )
+        if trial:
+            return _if_better(features, trial, map) or by_texture(features, map, flats=True)
     textured = by_texture(features, map, flats=True)
     assert textured.textures
-    if odds < -CLEAR and not reading_features.shortfall(textured.textures.statistics):
+    if odds <= -CLEAR and not reading_features.shortfall(textured.textures.statistics):
         return textured
+    return _if_better(features, textured.textures, map) or textured
+
+
+def _if_better(features: ImageFeatures, textures: Textures, map: Map) -> Reading | None:
+    """The reading by tone, if it is expected to beat these textures."""
     toned = by_tone(features, map)
     assert toned.tones
-    both = reading_features.of_readings(toned.tones.statistics, textured.textures.statistics)
-    return toned if log_odds("reading", first_look | both) > 0 else textured
+    both = reading_features.of_readings(toned.tones.statistics, textures.statistics)
+    return toned if log_odds("reading", reading_features.of_image(features) | both) > 0 else None
 
 
 def by_tone(features: ImageFeatures, map: Map = map) -> Reading:

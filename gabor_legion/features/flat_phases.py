@@ -48,7 +48,9 @@ class FlatPhases:
         found = []
         if flat.sum() >= enough:
             pieces, values = connected_components(flat)[flat], tone[flat]
-            textured = tone[has_data & (least > _FLAT * texture) & (blur(flat * np.float32(1), 1.2) == 0)]
+            textured = tone[
+                has_data & (least > _FLAT * texture) & (blur(flat * np.float32(1), 1.2) == 0)
+            ]
             for _ in range(_MOST_PHASES):
                 if len(values) < enough or not len(textured):
                     break
@@ -78,7 +80,9 @@ class FlatPhases:
         phases = np.zeros(channels.shape[1:], np.int8)
         smooth = np.array([blur(channel, 0.7) for channel in channels])
         for number, tone in enumerate(self.tones, 1):
-            distance, own = (np.linalg.norm(c - tone[:, None, None], axis=0) for c in (smooth, channels))
+            distance, own = (
+                np.linalg.norm(c - tone[:, None, None], axis=0) for c in (smooth, channels)
+            )
             wide = local_range(distance, distance, _CORE)[1] < 2 * _TOLERANCE
             # From its cores the phase reaches out to the edge, where half the step is made.
             around = blur(distance * ~wide, 3) / (blur(~wide * np.float32(1), 3) + np.float32(1e-6))

@@ -102,7 +102,9 @@ class TextonBlock(Block[Textons]):
             flats = self.flats.label(channels)
             has_data &= pool((flats == 0).astype(np.float32), cell) > 0
             if has_data.any():
-                channels = np.moveaxis(mirror_into_gaps(np.moveaxis(channels, 0, 2), flats == 0), 2, 0)
+                channels = np.moveaxis(
+                    mirror_into_gaps(np.moveaxis(channels, 0, 2), flats == 0), 2, 0
+                )
             rows, columns = (
                 ((np.arange(axis.start, axis.stop) + 0.5) * cell / step).astype(int)
                 for axis in within(self.pixels(self.cells), self.pixels(read))

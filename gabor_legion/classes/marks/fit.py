@@ -54,7 +54,9 @@ def fit_marks(samples: Sequence[Sample], more: Rows | None = None) -> Taught:
     weights = _relevance(standard, classes, names, side_by_side)
     scale = weights / spread
     image_means = np.array([each.unmarked.features.mean(axis=0) for each in samples])
-    if not side_by_side and not more:  # Each image may be one class, and then images differ as classes do.
+    if (
+        not side_by_side and not more
+    ):  # Each image may be one class, and then images differ as classes do.
         image_means = image_means[:1]
     fitted = train(
         standard * weights, classes, (unmarked - centre) * scale, image_means * scale, Training()

@@ -57,7 +57,9 @@ def cluster(textons: Textons, stop: Stop, settings: Settings) -> Iterator[Textur
 
 
 def _opening_rounds(textons: Textons, seeds: np.ndarray, settings: Settings) -> np.ndarray:
-    roomy = seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.variant.fineness
+    roomy = (
+        seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.variant.fineness
+    )
     stride = 2 if roomy else 1
     vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
     classes, settings = seeds[::stride, ::stride], settings.coarser(stride)

@@ -30,7 +30,9 @@ class _InBlock(NamedTuple):
     """By axis, the textons on both sides of the block's first edge, if another block is there."""
 
 
-def fit_textures(blocks: Sequence[TextonBlock], map: Map = map, *, whole: bool = True) -> Textures | None:
+def fit_textures(
+    blocks: Sequence[TextonBlock], map: Map = map, *, whole: bool = True
+) -> Textures | None:
     """The textures of an image, which is not the `whole` if other images share its classes.
 
     None if flat phases cover it all.
@@ -72,7 +74,9 @@ def fit_each_block(blocks: Sequence[TextonBlock], map: Map) -> Textures | None:
     return Textures(cells, TextureStatistics.stack(parts, seams), risk) if parts else None
 
 
-def merge_many(statistics: TextureStatistics, stop: Stop) -> tuple[TextureStatistics, np.ndarray, float]:
+def merge_many(
+    statistics: TextureStatistics, stop: Stop
+) -> tuple[TextureStatistics, np.ndarray, float]:
     """As `merge`, but thousands of classes are first thinned out in groups, in linear time."""
     became = np.arange(len(statistics))
     thinning = stop._replace(fewest=min(stop.fewest, _THINNED), most=_THINNED)

@@ -59,7 +59,9 @@ def slice_tones(sample: ToneSample, normalisation: Normalisation, fewest: int) -
     weights = [*whitener[0], relief, _ROUGHNESS_WEIGHT]
     metric = np.diag(weights).astype(np.float32)
     metric[:-2, :-2] = whitener.T
-    if len(whitener) == 3:  # Of many bands, most drift by nothing but noise, which would be stretched.
+    if (
+        len(whitener) == 3
+    ):  # Of many bands, most drift by nothing but noise, which would be stretched.
         metric[:-2, :-2] @= _drift_whitener(sample, whitener)
     points = sample.values @ metric
     centres = kmeans(points[:: len(points) // _KMEANS_PIXELS + 1], max(_SLICES, fewest + 10))
@@ -72,17 +74,19 @@ def _drift_whitener(sample: ToneSample, whitener: np.ndarray) -> np.ndarray:
     steps = (sample.neighbours[:, 1] - sample.values[:, None])[..., :-2].reshape(-1, len(whitener))
     steps = kept = steps @ whitener.T
     for _ in range(3):  # The largest steps cross borders, so they are left out.
-        variances, axes = np.linalg.eigh(kept.T @ kept / len(kept) + _DRIFT_FLOOR * np.eye(len(whitener)))
+        variances, axes = np.linalg.eigh(
+            kept.T @ kept / len(kept) + _DRIFT_FLOOR * np.eye(len(whitener))
+        )
         lengths = np.square(steps @ axes / np.sqrt(variances)).sum(axis=1)
         kept = steps[lengths <= np.quantile(lengths, 0.6)]
     return axes * (np.exp(np.log(variances).mean()) / variances) ** 0.5 @ axes.T
 
 
-def fit_tones(
-    sample: ToneSample, normalisation: Normalisation, stop: Stop
-) -> FoundTones:
+def fit_tones(sample: ToneSample, normalisation: Normalisation, stop: Stop) -> FoundTones:
     slices = slice_tones(sample, normalisation, stop.fewest)
-    statistics, owner, risk = merge(ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop)
+    statistics, owner, risk = merge(
+        ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop
+    )
     extent = np.linalg.norm(np.ptp(slices.centres, axis=0))
     reach = float(max(_UNKNOWN_NOISE, _UNKNOWN_EXTENT * extent))
     return FoundTones(Tones(slices.metric, slices.centres, owner, reach), statistics, risk)
