@@ -16,8 +16,8 @@ _DIRECTION_NEEDED = 3
 """Angles count only for classes that they part this many times better than any other feature."""
 _SURROUNDINGS = "relative", "far", "wide", "surround 12", "darkest 12", "brightest 12", "rank 12"
 """Features that see far. Marks teach nothing of them if no image shows two classes."""
-_SURVIVING = 0.85
-"""Smoothing is as wide as leaves this share of every class's marks in their class."""
+_LIKELY = 0.7
+"""Smoothing reaches as far from the marks as every class keeps this mean probability."""
 _PROTOTYPES = 24
 _KEPT_ROWS = 128
 """So many marked pixels of each class are kept, for when more marks are added to the model."""
@@ -110,13 +110,9 @@ def _relevance(
 
 
 def _smoothing(perceptron: Perceptron, numbers: np.ndarray, rings: Rows) -> float:
-    """The widest radius within which the marks of every class still have the majority."""
+    """The widest radius at which the surroundings of each class's marks are still that class."""
     by_ring = softmax(perceptron.logits(rings.features)).mean(axis=2)
     own = np.searchsorted(numbers, rings.classes)
-    widest = 0.0
-    for radius, votes in zip(RING_RADII, by_ring.cumsum(axis=1).swapaxes(0, 1), strict=True):
-        survives = votes.argmax(axis=1) == own
-        if min(survives[own == k].mean() for k in np.unique(own)) < _SURVIVING:
-            break
-        widest = float(radius)
-    return widest
+    chance = by_ring[np.arange(len(own)), :, own]
+    likely = np.all([chance[own == k].mean(axis=0) > _LIKELY for k in np.unique(own)], axis=0)
+    return float([0, *RING_RADII][np.cumprod(likely).sum()])

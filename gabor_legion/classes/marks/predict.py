@@ -56,7 +56,7 @@ def predict_block(taught: Taught, unknown: bool, block: ContextBlock) -> BlockPr
     if unknown and (novel := novel_cells(context, taught.prototypes)).any():
         novel = enlarge(novel, 4)
         classes[novel], certainty[novel] = len(chances), 0.5
-    if taught.smoothing >= WIDE:
+    if taught.smoothing >= _WIDE:
         classes = _textured_borders(context, classes, block)
 
     zoom, window = block.step // block.cell, block.pixels(block.cells)
@@ -77,7 +77,7 @@ def _textured_borders(context: Context, classes: np.ndarray, block: ContextBlock
     channels, inner = mirror_margins(context.channels, whole, 4, FFT_HALO)
     has_data = np.ones(cells.shape, bool)
     textons = make_textons(channels, channels[:1], inner, has_data, block.bank, TextonsConfig())
-    for _ in range(ROUNDS):
+    for _ in range(_ROUNDS):
         cells = adapt_to_block(textons.vectors, cells, Settings())
     return refine_borders(textons.fine, cells, Settings(), 4)
 
