@@ -26,8 +26,9 @@ _STRIP_PIXELS = 4096
 """The hidden units of so many pixels stay in a core's own cache."""
 _RESISTANCE = 0.3
 """Of edges to the smoothing, times the radius in pixels: a wide class has edges inside it."""
-WIDE = 20
-ROUNDS = 2
+_WIDE = 20
+"""Classes that are smoothed over so many pixels are textures, whose borders are then refined."""
+_ROUNDS = 2
 _OWN_SHARE = 0.15
 """The weight of a pixel's own probabilities beside the smoothed ones."""
 
