@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.textures import equalised, photograph
+from benchmarks.textures import photograph
 
 Sample = tuple[str, np.ndarray, np.ndarray]
 """A name, an image and its truth."""
@@ -34,9 +34,8 @@ def five_regions(
 
 
 def brick_and_grass() -> tuple[np.ndarray, np.ndarray]:
-    """Figure 5 from CC0 photographs, the wall from far enough away to show many bricks."""
-    wall = np.asarray(Image.fromarray(photograph("brick")).reduce(4))
-    return natural_pair(equalised(wall), photograph("grass"))
+    """Figure 5 from CC0 photographs."""
+    return natural_pair(photograph("brick"), photograph("grass"))
 
 
 def natural_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

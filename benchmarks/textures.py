@@ -69,8 +69,8 @@ def texture(name: str) -> np.ndarray:
 
 
 def photograph(name: str) -> np.ndarray:
-    """One of `PHOTOGRAPHS`, as uint8."""
-    return equalised(iio.imread(Path(__file__).parents[1] / f"sample_images/textures/{name}.png"))
+    """One of `PHOTOGRAPHS`, as uint8. They are saved equalised."""
+    return iio.imread(Path(__file__).parents[1] / f"sample_images/textures/{name}.png")
 
 
 def equalised(plate: np.ndarray) -> np.ndarray:

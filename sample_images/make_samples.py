@@ -1,15 +1,30 @@
-"""Make the sample images and their truth: python -m sample_images.make_samples"""
+"""Make the sample images, their truth and their marks: python -m sample_images.make_samples"""
 
-import shutil
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
+
+import numpy as np
+import skimage
+from PIL import Image, ImageColor
 
 from benchmarks.figures import Sample, brick_and_grass, five_regions, write_samples
 from benchmarks.mosaics import Mosaic
-from benchmarks.textures import PHOTOGRAPHS, photograph
+from benchmarks.painting import strokes
+from benchmarks.phases import ROCK, micrograph
+from benchmarks.textures import PHOTOGRAPHS, equalised, photograph
 
 HERE = Path(__file__).parent
+WALL_DISTANCE = 4
+"""The wall is reduced by this factor, so that a small picture shows many bricks."""
+STROKE_COLOURS = "#56b4e9", "#e69f00", "#009e73", "#cc79a7"
+
+
+def write_textures() -> None:
+    for name in PHOTOGRAPHS:
+        plate = Image.fromarray(equalised(getattr(skimage.data, name)()))
+        if name == "brick":
+            plate = Image.fromarray(equalised(np.asarray(plate.reduce(WALL_DISTANCE))))
+        plate.save(HERE / f"textures/{name}.png")
 
 
 def samples() -> Iterator[Sample]:
@@ -23,11 +38,21 @@ def samples() -> Iterator[Sample]:
         yield name, mosaic.image, mosaic.labels
 
 
-def main() -> None:
-    for name in PHOTOGRAPHS:
-        shutil.copyfile(str(files("skimage.data") / f"{name}.png"), HERE / f"textures/{name}.png")
-    write_samples(HERE, samples())
+def write_rock() -> None:
+    """With its phases, and with strokes in a palette whose indices are the classes."""
+    image, phases = micrograph()
+    write_samples(HERE, [("rock", image, skimage.measure.label(phases, connectivity=1))])
+    marks = Image.fromarray(strokes(phases).astype(np.uint8))
+    marks.putpalette([v for each in ("black", *STROKE_COLOURS) for v in ImageColor.getrgb(each)])
+    for folder, picture in ("classes", Image.fromarray(phases)), ("marks", marks):
+        (HERE / folder).mkdir(exist_ok=True)
+        picture.save(HERE / folder / "rock.png")
+    rows = zip(range(1, len(ROCK) + 1), ROCK, STROKE_COLOURS, strict=True)
+    lines = ["value,name,colour", *(",".join(map(str, row)) for row in rows)]
+    (HERE / "marks/classes.csv").write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    write_textures()
+    write_samples(HERE, samples())
+    write_rock()

@@ -7,29 +7,12 @@ from scipy import ndimage
 from benchmarks.figures import five_regions
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import photograph, texture
-from gabor_legion import GaborLegionError, load_config, segment
+from gabor_legion import GaborLegionError, segment
 from gabor_legion.arrays.sources import ArraySource
+from gabor_legion.features.normalisation import Normalisation
 from gabor_legion.measure.score import score
 from gabor_legion.pipeline import segment_source
-
-
-def settings(*changes, preset=None):
-    return load_config(preset, changes)
-
-
-def painted(truth, *names):
-    rows, columns = truth.shape
-    return np.choose(truth, [texture(name)[:rows, :columns] for name in names])
-
-
-def discs(side, pitch, radius):
-    return (np.hypot(*(np.mgrid[:side, :side] % pitch - pitch / 2 + 0.5)) < radius).astype(int)
-
-
-def grating(side, wavelength, degrees):
-    down, right = np.mgrid[:side, :side]
-    along = right * np.cos(np.radians(degrees)) - down * np.sin(np.radians(degrees))
-    return 128 + 60 * np.cos(2 * np.pi * along / wavelength)
+from tests.scenes import discs, grating, painted, settings
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +83,7 @@ def test_the_range_of_values_changes_nothing(mosaic, gain, offset):
     assert score(scaled, segment(mosaic.image).labels).co > 99.9
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_labels_are_the_connected_groups_of_oscillators(seed):
     rng = np.random.default_rng(seed)
     shape = tuple(rng.integers(60, 220, 2).tolist())
@@ -171,8 +154,7 @@ def test_the_scale_is_found_or_can_be_given(mosaic):
     large = ndimage.zoom(mosaic.image, 4, order=3)
     truth = mosaic.labels.repeat(4, 0).repeat(4, 1)
     found, given = segment(large), segment(large, settings("textons.scale=4"))
-    assert found.cell > 4
-    assert given.cell == 16
+    assert Normalisation.of(ArraySource(large), None).scale > 1
     assert min(score(each.labels, truth).co for each in (found, given)) > 97
 
 

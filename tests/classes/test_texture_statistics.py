@@ -55,13 +55,13 @@ def test_merging_sums_equals_measuring_the_merged_classes(seed):
         assert one == pytest.approx(other, abs=0.01)
 
 
-def test_whitening_matches_lapack():
+def test_whitening_leaves_unit_variance():
     roots = np.random.default_rng(0).normal(size=(3, 20, 20))
     covariances = roots @ roots.mT
     whiteners, spreads = whiten(covariances, 0.5)
-    factors = np.linalg.cholesky(covariances + 0.5 * np.eye(20))
-    assert whiteners == pytest.approx(np.linalg.inv(factors), abs=1e-4)
-    assert spreads == pytest.approx(np.linalg.slogdet(factors)[1], rel=1e-4)
+    floored = covariances + 0.5 * np.eye(20)
+    assert np.abs(whiteners @ floored @ whiteners.mT - np.eye(20)).max() < 1e-3
+    assert spreads == pytest.approx(np.linalg.slogdet(floored)[1] / 2, rel=1e-4)
 
 
 def test_costs_are_students_log_likelihood_but_for_a_constant():
