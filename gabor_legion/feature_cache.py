@@ -12,7 +12,13 @@ from gabor_legion.arrays.windows import grow, overlap, within
 from gabor_legion.classes.marks.predict import predict_block
 from gabor_legion.classes.marks.sample import Sample
 from gabor_legion.classes.model import ClassModel, overrule
-from gabor_legion.classes.predict import apply_marks, least_area, predict, predict_found
+from gabor_legion.classes.predict import (
+    apply_marks,
+    least_area,
+    may_be_novel,
+    predict,
+    predict_found,
+)
 from gabor_legion.classes.small_regions import remove_small_regions
 from gabor_legion.config import Config
 from gabor_legion.features.context import Context, ContextBlock
@@ -56,9 +62,10 @@ class FeatureCache:
         around, inside = grow(window, _MARGIN, features.source.shape)
         classes = np.zeros([axis.stop - axis.start for axis in around], np.min_scalar_type(unknown))
         numbers = np.r_[0, model.taught.numbers, unknown].astype(classes.dtype)
+        novel = may_be_novel(features, model)
         for block in self._blocks:
             shared = overlap(block.pixels(block.cells), around)
-            if shared and (part := predict_block(model.taught, not model.numbers, block)):
+            if shared and (part := predict_block(model.taught, novel, block)):
                 classes[within(shared, around)] = numbers[part.classes[within(shared, part.window)]]
         if model.numbers:
             found = self._found_by(model)[around].astype(classes.dtype)

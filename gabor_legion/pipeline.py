@@ -9,7 +9,7 @@ from gabor_legion.classes.predict import predict
 from gabor_legion.classes.reading import fit
 from gabor_legion.config import Config
 from gabor_legion.errors import InputError, UsageError
-from gabor_legion.features.image import ImageFeatures, image_features
+from gabor_legion.features.image import image_features
 from gabor_legion.regions import describe
 from gabor_legion.result import TiledResult
 

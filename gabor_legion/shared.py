@@ -115,6 +115,7 @@ def _teach(
     return replace(
         model,
         names=list(names),
+        by="marks",
         taught=taught,
         corrected=sorted({*model.corrected, *marked}) if model.numbers else [],
         patches=fullest([*model.patches, *(patch for each in samples for patch in each.patches)]),

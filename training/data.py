@@ -55,10 +55,11 @@ DERIVED = {
     "made patches": Kind(1.2, 0, 0.5),
     "made natural": Kind(1, 0, 1),
     "made artificial": Kind(0.8, 0, 1),
-    "made specks": Kind(0.6, 0, 0),
+    "made single": Kind(0.3, 0, 2.5),
+    "made specks": Kind(1, 0, 0),
     "made phases": Kind(0.3, 3, 3),
     "made pores": Kind(0.4, 1, 0),
-    "made empty": Kind(0.4, 0.6, 0.7),
+    "made empty": Kind(0.4, 1, 1),
 }
 KINDS = MOSAIC_SETS | REAL_SETS | DERIVED
 _LARGEST_VIEW = 700
@@ -182,9 +183,11 @@ def generated(kind: str, number: int, plates: list[np.ndarray], rng: Rng) -> Exa
             "made patches": [patches],
             "made natural": [regions, regions, even],
             "made artificial": [regions, regions, patches, regions, patches, even],
+            "made single": [even],
             "made specks": [mosaics.specks],
         }[kind]
-        artificial = kind == "made artificial" or (kind == "made specks" and number % 2)
+        either = kind in ("made specks", "made single")
+        artificial = kind == "made artificial" or (either and number % 3)
         palette = mosaics.artificial(rng) if artificial else plates
         truth = plans[number % len(plans)](rng) % len(palette)
         style = rng.choice([mosaics.stain, mosaics.spectral, mosaics.paint], p=[0.22, 0.13, 0.65])
@@ -194,8 +197,8 @@ def generated(kind: str, number: int, plates: list[np.ndarray], rng: Rng) -> Exa
     return Example(kind, number % FOLDS, image, truth, changes)
 
 
-_GENERATED = {"made patches": 20, "made natural": 28, "made artificial": 36, "made specks": 14}
-_GENERATED |= {"made phases": 48, "made pores": 16, "made empty": 12}
+_GENERATED = {"made patches": 20, "made natural": 28, "made artificial": 36, "made single": 24, "made specks": 20}
+_GENERATED |= {"made phases": 48, "made pores": 16, "made empty": 16}
 
 
 class Draw(NamedTuple):

@@ -97,12 +97,14 @@ def framed(image: np.ndarray, truth: np.ndarray, rng: Rng) -> tuple[np.ndarray, 
 
 def stain(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
     """As `paint`, in colour: with one cast, a hue for each class, or hues on one texture."""
-    count, style = truth.max() + 1, rng.integers(3)
+    count, style = truth.max() + 1, rng.choice([0, 0, 1, 2])
     turns = rng.random() + rng.permutation(count) / max(count, 3) * (style > 0)
-    hues = 1 + rng.uniform(0.1, 0.4) * np.cos(2 * np.pi * (turns[:, None] + np.arange(3) / 3))
+    hues = 1 + rng.uniform(0.1, 0.5) * np.cos(2 * np.pi * (turns[:, None] + np.arange(3) / 3))
     grey = paint(truth * (style < 2), plates, rng)
-    grain = rng.choice([0, 2, 6]) * rng.normal(size=(*truth.shape, 3))
-    return 0.7 * grey[..., None] * hues[truth] + grain
+    grain = rng.choice([0, 0, 2, 6]) * rng.normal(size=(*truth.shape, 3))
+    # At times the colours are a false-colour scale of the grey, so chroma repeats the lightness.
+    slopes = rng.uniform(-1, 1, 3) if style == 0 and rng.random() < 0.6 else 0
+    return 0.7 * grey[..., None] * hues[truth] + slopes * (grey[..., None] - 128.0) + grain
 
 
 def spectral(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:

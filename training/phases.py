@@ -95,7 +95,7 @@ def _photographed(image: np.ndarray, noise: float, shading: float, rng: Rng) -> 
     image = image * (1 - shading * 2 * np.square(place).sum(axis=2))[..., None]
     grain = gaussian_filter(rng.normal(size=image.shape), rng.choice([0, 0, 0.6, 1]), axes=(0, 1))
     image = np.clip(image + noise * grain / grain.std(), 0, 255).round().astype(np.uint8)
-    if image.shape[2] <= 3 and rng.random() < 0.3:
+    if image.shape[2] <= 3 and rng.random() < 0.4:
         saved = io.BytesIO()
         Image.fromarray(image.squeeze()).save(saved, "jpeg", quality=int(rng.integers(65, 96)))
         image = np.atleast_3d(np.asarray(Image.open(saved)))

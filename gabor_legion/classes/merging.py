@@ -15,7 +15,7 @@ _CLEAR_SHARE, _CLOSE_SHARE = 0.25, 0.05
 _SMALL_FIRST = 1.0
 """Log-odds per log of size. Where a count forces a merge, a small class costs fewer pixels."""
 _CLASSES_IN_A_PART = 8
-"""A block or an image of a folder keeps at least this many of the classes that were asked for."""
+"""A block of a large image keeps at least this many of the classes that were asked for."""
 
 
 class Mergeable(Protocol):

@@ -10,10 +10,8 @@ from msgspec import structs
 from gabor_legion.classes.marks.fit import Taught
 from gabor_legion.classes.patches import Patch, fullest
 from gabor_legion.classes.texture.statistics import TextureStatistics
-from gabor_legion.classes.tone.fit import Tones
 from gabor_legion.config import BankConfig, Config, TextonsConfig
 from gabor_legion.errors import UsageError
-from gabor_legion.features.flat_phases import FlatPhases
 from gabor_legion.features.normalisation import Normalisation
 
 UNKNOWN = "unknown"
@@ -23,21 +21,22 @@ UNKNOWN = "unknown"
 class ClassModel:
     """Class k is `names[k - 1]`, and the number after the last stands for the unknown.
 
-    The classes were found without labels, or taught by marks, or found and then corrected.
+    The classes are Gaussian models of textures, or are taught to a perceptron. Where marks have
+    corrected a model of textures, it has both.
     """
 
     names: list[str]
     normalisation: Normalisation
     bank: BankConfig
     textons: TextonsConfig
+    by: str = "marks"
+    """What the classes go by: "tone", "texture", "tone and texture" or "marks"."""
     textures: TextureStatistics | None = None
-    flats: FlatPhases | None = None
-    tones: Tones | None = None
     numbers: list[int] = field(default_factory=list)
-    """The class of each of the textures and then of each flat phase, or that of each tone."""
+    """The class of each of the textures."""
     taught: Taught | None = None
     corrected: list[int] = field(default_factory=list)
-    """The classes on which what was taught overrules what was found."""
+    """The classes on which what was taught overrules the textures."""
     patches: list[Patch] = field(default_factory=list)
     inputs: list[int] = field(default_factory=list)
     """The fingerprints of the images that the classes were found in. Nothing there is unknown."""
@@ -46,17 +45,9 @@ class ClassModel:
         return f"ClassModel({self.names})"
 
     @property
-    def by(self) -> str:
-        if self.taught or self.tones:
-            return "marks" if self.taught else "tone"
-        return "tone and texture" if self.flats else "texture"
-
-    @property
     def smoothing(self) -> float:
         """The widest radius of smoothing, in pixels, that its classes survive."""
-        if self.taught:
-            return self.taught.smoothing
-        return 0.0 if self.tones or self.flats else np.inf
+        return self.taught.smoothing if self.taught else np.inf
 
     def adjust(self, config: Config) -> Config:
         """The settings under which an image's features can be compared with the classes."""

@@ -101,11 +101,8 @@ def _check(model: ClassModel) -> None:
 
     found, floats = len(model.numbers), list[tuple[Any, ...]]()
     numbers = [*model.numbers, *model.corrected, *(patch.number for patch in model.patches)]
-    _require(bool(model.textures or model.tones) == bool(found), "its classes are missing")
+    _require(bool(model.textures) == bool(found), "its classes are missing")
     _require(bool(found or model.taught), "its classes are missing")
-    if flats := model.flats:
-        floats += [(flats.tones, len(flats), channels)]
-        found -= len(flats)
     if textures := model.textures:
         layout, models = Layout.of(model.bank, model.textons, channels=channels), textures.models
         size = layout.size
@@ -117,12 +114,6 @@ def _check(model: ClassModel) -> None:
         _require(all((each > 0).all() for each in sizes), "a class is empty")
         _require(min(textures.colours.min(), textures.unevenness.min()) >= 0, "a count is negative")
         _require(all(map(_positive, models.scatter)), "a covariance is negative")
-    if tones := model.tones:
-        floats += [
-            (tones.metric, *[channels + 2] * 2),
-            (tones.centres, len(tones.owner), channels + 2),
-        ]
-        _require(np.array_equal(np.unique(tones.owner), range(found)), "its tones do not fit")
     if taught := model.taught:
         net, size, outputs = taught.perceptron, len(taught.features), len(taught.numbers)
         hidden, compared = len(net.first_bias), len(novelty_weights(taught.features)[0])

@@ -69,6 +69,7 @@ def migrate(encoded: bytes | str) -> ClassModel:
         normalisation,
         file.bank,
         file.textons,
+        by="texture",
         textures=TextureStatistics(layout, models, unevenness, colours, Borders.none(layout.size)),
         numbers=list(range(1, len(count) + 1)),
     )

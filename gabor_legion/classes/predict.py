@@ -33,16 +33,21 @@ def predict(
     classes: Reading | ClassModel,
     marks: Source | None = None,
     map: Map = map,
+    *,
+    by_area: bool = True,
 ) -> Prediction:
-    """By the image's own classes or by a model. A pixel with one of the `marks` keeps its class."""
+    """By the image's own classes or by a model. A pixel with one of the `marks` keeps its class.
+
+    An image's own classes are numbered `by_area`, the largest first.
+    """
     config = features.config
     if isinstance(classes, ClassModel):
         prediction = _by_model(features, classes, map)
-        fine = bool(classes.tones or classes.taught)
+        fine = bool(classes.taught)
     else:
         prediction, fine = _by_reading(features, classes, map), bool(classes.tones)
     remove_small_regions(prediction.classes, least_area(features, fine), config.legion.neighbours)
-    if isinstance(classes, Reading):
+    if isinstance(classes, Reading) and by_area:
         areas = prediction.areas()[1:]
         prediction = prediction.renumbered(largest_first(areas) + 1)
     if marks:
@@ -65,32 +70,35 @@ def apply_marks(classes: np.ndarray, painted: np.ndarray) -> None:
 
 
 def predict_found(features: ImageFeatures, model: ClassModel, map: Map) -> Prediction:
-    """By the model's textures or tones alone."""
-    shape, unknown = features.source.shape, len(model.names) + 1
-    familiar = features.fingerprint in model.inputs
-    if model.tones:
-        tones = replace(model.tones, reach=None) if familiar else model.tones
-        blocks, numbers = predict_tones(features.tone, tones, map), [*model.numbers, unknown]
-    else:
-        assert model.textures
-        textons = features.textons
-        textons = [replace(each, flats=model.flats) for each in textons] if model.flats else textons
-        models, cells = model.textures.models, np.full(textons[0].grid, -1)
-        if found := fit_textures(textons, map):
-            least = math.inf if familiar else BLEMISH * least_cells(textons[0])
-            models, became = recognise(model.textures, found.statistics, least)
-            cells = relabel(found.cells, became)
-        blocks = predict_textures(textons, cells, models, map, saved=True)
-        known, numbers = len(model.textures), list(model.numbers)
-        numbers[known:known] = [unknown] * (len(models) - known)
-    return Prediction.assemble(shape, len(numbers), blocks).renumbered(np.array(numbers), unknown)
+    """By the model's textures alone."""
+    blocks, unknown = features.textons, len(model.names) + 1
+    found = fit_textures(blocks, map)
+    assert model.textures and found
+    least = math.inf if _familiar(features, model) else BLEMISH * least_cells(blocks[0])
+    models, became = recognise(model.textures, found.statistics, least)
+    parts = predict_textures(blocks, relabel(found.cells, became), models, map, saved=True)
+    numbers = np.array([*model.numbers, *[unknown] * (len(models) - len(model.numbers))])
+    return Prediction.assemble(features.source.shape, len(models), parts).renumbered(
+        numbers, unknown
+    )
+
+
+def may_be_novel(features: ImageFeatures, model: ClassModel) -> bool:
+    """Whether the taught classes say what is unknown. If the model has textures, they do."""
+    return not (model.textures or _familiar(features, model))
+
+
+def _familiar(features: ImageFeatures, model: ClassModel) -> bool:
+    return features.own.fingerprint in model.inputs
 
 
 def _by_model(features: ImageFeatures, model: ClassModel, map: Map) -> Prediction:
     if not model.taught:
         return predict_found(features, model, map)
     shape, unknown = features.source.shape, len(model.names) + 1
-    blocks = predict_taught(features.context, model.taught, map, unknown=not model.numbers)
+    blocks = predict_taught(
+        features.context, model.taught, map, unknown=may_be_novel(features, model)
+    )
     numbers = np.append(model.taught.numbers, unknown)
     taught = Prediction.assemble(shape, len(numbers), blocks).renumbered(numbers, unknown)
     if not model.numbers:
@@ -102,11 +110,10 @@ def _by_model(features: ImageFeatures, model: ClassModel, map: Map) -> Predictio
 
 
 def _by_reading(features: ImageFeatures, reading: Reading, map: Map) -> Prediction:
-    shape = features.source.shape
     if reading.tones:
-        tones = replace(reading.tones.tones, reach=None)
-        return Prediction.assemble(shape, len(tones), predict_tones(features.tone, tones, map))
-    assert reading.textures and reading.blocks
-    cells, statistics, _ = reading.textures
-    blocks = predict_textures(reading.blocks, cells, statistics.models, map, saved=False)
-    return Prediction.assemble(shape, len(statistics) + len(reading.blocks[0].flats or ()), blocks)
+        blocks = predict_tones(features.tone, reading.tones.tones, map)
+    else:
+        assert reading.textures and reading.blocks
+        cells, statistics, _ = reading.textures
+        blocks = predict_textures(reading.blocks, cells, statistics.models, map, saved=False)
+    return Prediction.assemble(features.source.shape, len(reading), blocks)

@@ -29,6 +29,12 @@ class Reading:
     """Those that the textures were fitted on, which leave out the flat phases."""
     tones: FoundTones | None = None
 
+    def __len__(self) -> int:
+        if self.tones:
+            return len(self.tones.tones)
+        assert self.textures and self.blocks
+        return len(self.textures.statistics) + len(self.blocks[0].flats or ())
+
     @property
     def by(self) -> str:
         if self.tones:

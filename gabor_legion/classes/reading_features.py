@@ -13,7 +13,7 @@ Scalars = dict[str, float]
 
 def of_image(features: ImageFeatures) -> Scalars:
     """A first look, from the patches that normalising has measured."""
-    normalisation = features.normalisation
+    normalisation = features.own
     mixture = normalisation.levels.mixture()
     tone, contrast = normalisation.landmarks
     contrast = contrast * abs(mixture[:, 0].sum())

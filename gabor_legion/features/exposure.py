@@ -19,7 +19,8 @@ _OUTLIER = 12
 _PRICE = 0.7
 """Each further free parameter must lower the mean squared distance by this much."""
 _GOOD_FIT = 3.5
-"""No exposure is accepted that leaves a mean squared distance above this."""
+"""No exposure is accepted that leaves a mean squared distance above this, or above 60% of
+the usual exposure's."""
 _ITERATIONS = 6
 
 
@@ -85,7 +86,8 @@ class Matcher:
     def exposure(self, own: Landmarks) -> Exposure:
         """The simplest exposure under which the patches match, or else the usual one."""
         best = Exposure.usual(own.tone.shape[1])
-        least = min(self._match(own, best)[1].mean(), _GOOD_FIT + _PRICE)
+        usual = self._match(own, best)[1].mean()
+        least = min(usual, max(_GOOD_FIT + _PRICE, 0.6 * usual))
         for start, cast, offset in self._starts(own):
             price = _PRICE * (1 + 0.5 * cast + offset)
             if least > price:

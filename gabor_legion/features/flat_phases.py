@@ -22,7 +22,9 @@ _TOLERANCE = 0.2
 """How far a phase's tone may vary, in units of the image's contrast."""
 _EVEN = 0.9
 """The share of its flat areas that must be within the tolerance. Others are smooth textures."""
-_DISTINCT = 0.01
+_RING, _SURROUNDED = (3, 6), 0.8
+"""So many cells away from a phase, this share of the cells are textured and of another tone."""
+_DISTINCT = 0.04
 """At most this share of the textured cells may be nearer to a phase than `_GAP`."""
 _GAP = 0.6
 _MOST_PHASES = 4
@@ -41,26 +43,25 @@ class FlatPhases:
     @classmethod
     def among(cls, tone: np.ndarray, roughness: np.ndarray, has_data: np.ndarray) -> Self:
         """From each cell's tone, shaped (rows, columns, channels), and its finest contrast."""
-        least, most = local_range(roughness, roughness, 1)
+        least, most = local_range(blur(roughness, 0.7), roughness, 1)
         texture = np.quantile(least[has_data], 1 - _TEXTURED_SHARE)
         flat = has_data & (most < _FLAT * texture)
         enough = max(_LEAST_SHARE * has_data.sum(), _LEAST_CELLS)
         found = []
         if flat.sum() >= enough:
             pieces, values = connected_components(flat)[flat], tone[flat]
-            textured = tone[
-                has_data & (least > _FLAT * texture) & (blur(flat * np.float32(1), 1.2) == 0)
-            ]
             for _ in range(_MOST_PHASES):
-                if len(values) < enough or not len(textured):
+                if len(values) < enough:
                     break
                 some = values[:: len(values) // 200 + 1]
                 near = np.linalg.norm(some[:, None] - some, axis=2) < _TOLERANCE
                 centre = some[near[near.sum(axis=1).argmax()]].mean(axis=0)
                 inside = np.linalg.norm(values - centre, axis=1) < _TOLERANCE
                 touched = np.isin(pieces, pieces[inside])
-                alike = np.mean(np.linalg.norm(textured - centre, axis=1) < _GAP)
-                if inside.sum() >= max(enough, _EVEN * touched.sum()) and alike < _DISTINCT:
+                cells = np.zeros(flat.shape, bool)
+                cells[flat] = inside
+                even = inside.sum() >= max(enough, _EVEN * touched.sum())
+                if even and _stands_out(cells, tone, centre, has_data & (least > _FLAT * texture), has_data):
                     found.append(centre)
                 pieces, values = pieces[~touched], values[~touched]
         return cls(np.array(found, np.float32).reshape(-1, tone.shape[2]))
@@ -92,6 +93,17 @@ class FlatPhases:
                 grown |= _dilated(grown, 1) & within
             phases[grown] = number
         return phases
+
+
+def _stands_out(
+    cells: np.ndarray, tone: np.ndarray, centre: np.ndarray, textured: np.ndarray, has_data: np.ndarray
+) -> bool:
+    """Whether the flat `cells` lie in a texture of another tone, and are not its own elements."""
+    near = _dilated(cells, _RING[0])
+    ring, alike = _dilated(cells, _RING[1]) & ~near & has_data, np.linalg.norm(tone - centre, axis=2) < _GAP
+    if not ring.any() or np.mean((textured & ~alike)[ring]) < _SURROUNDED:
+        return False
+    return bool(np.mean(alike[textured & ~near]) < _DISTINCT)
 
 
 def _dilated(mask: np.ndarray, reach: int) -> np.ndarray:

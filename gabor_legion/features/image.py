@@ -19,11 +19,10 @@ class ImageFeatures:
     source: Source
     normalisation: Normalisation
     config: Config
+    own: Normalisation
+    """The image's own, where `normalisation` may be that of a folder or a model."""
     keep: bool = True
     """Whether the blocks keep their features, so that classes can be fitted again at once."""
-    fingerprint: int = 0
-    """By which a model knows an image that it was fitted to."""
-    is_blank: bool = False
 
     @cached_property
     def textons(self) -> list[TextonBlock]:
@@ -45,4 +44,4 @@ def image_features(
     """Under the image's own normalisation, or under the `common` one of a folder or a model."""
     own = Normalisation.of(source, common.scale if common else config.textons.scale)
     normalisation = common.for_image(own) if common else own
-    return ImageFeatures(source, normalisation, config, keep, own.fingerprint, own.is_blank)
+    return ImageFeatures(source, normalisation, config, own, keep)

@@ -28,6 +28,8 @@ _TRIMMED_VARIANCE = 2.5
 """Makes up, roughly, for the variance that Gaussian noise loses with its larger steps."""
 _VARIED = 0.2
 """An image with under this share of its folder's usual spread takes the folder's median."""
+_ROUNDING = 0.1
+"""The least noise of the smoothed steps, as a share of the gap between two stored levels."""
 _REFERENCE_IMAGES, _REFERENCE_PATCHES = 24, 640
 """How many images of a folder, and patches of those, its exposures are matched to."""
 
@@ -62,7 +64,7 @@ class Normalisation(Struct, frozen=True, eq=False):
         values, pairs, patches = Subsample.stack(parts)
         levels = Levels.of(values, pairs)
         patches = levels.usual(patches if len(patches) else values[:1, None, None])
-        noise, (tone, contrasts) = _noise(patches), Landmarks.of(patches)
+        noise, (tone, contrasts) = _noise(patches) + _rounding(patches), Landmarks.of(patches)
         if len(patches) == 1:
             noise, tone = np.full((3, 3), noise), tone.repeat(3, axis=1)
         scale = scale or scales.found_scale(contrast, largest)
@@ -183,6 +185,14 @@ class Normalisation(Struct, frozen=True, eq=False):
         )
 
 
+def _rounding(patches: np.ndarray) -> np.ndarray:
+    """Smooth shading in few levels is a staircase, whose steps must count as noise."""
+    values = np.sort(patches.reshape(len(patches), -1)[:, ::7])
+    gaps = np.diff(values, append=values[:, -1:])
+    level = np.minimum(np.where(gaps > 0, gaps, np.inf).min(axis=1), np.ptp(values, axis=1) / 16)
+    return np.diag((_ROUNDING * level) ** 2)
+
+
 def _noise(patches: np.ndarray) -> np.ndarray:
     """From values shaped (bands, patches, rows, columns)."""
     if min(patches.shape[2:]) < 6:
@@ -198,5 +208,7 @@ def _noise(patches: np.ndarray) -> np.ndarray:
         ]
     )
     sizes = np.abs(steps / (np.abs(steps).mean(axis=1, keepdims=True) + 1e-300)).sum(axis=0)
-    quiet = steps[:, sizes <= np.quantile(sizes, _QUIET_SHARE)]
+    quartile, limit = np.quantile(sizes, [0.25, _QUIET_SHARE])
+    # In Gaussian noise the two limits agree. Where edges are everywhere, the second is lower.
+    quiet = steps[:, sizes <= min(limit, 3.3 * quartile if quartile > 1e-3 else limit)]
     return _TRIMMED_VARIANCE * quiet @ quiet.T / quiet.shape[1]

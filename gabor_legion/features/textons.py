@@ -14,9 +14,9 @@ from gabor_legion.arrays.windows import grow, magnified, within
 from gabor_legion.config import BankConfig, TextonsConfig
 from gabor_legion.features.blocks import Block
 from gabor_legion.features.flat_phases import FlatPhases
-from gabor_legion.features.levels import mirror_into_gaps
 from gabor_legion.features.histograms import colour_bins
 from gabor_legion.features.layout import CHROMA_SIGMAS, SPOT_SIGMAS, Layout
+from gabor_legion.features.levels import mirror_into_gaps
 from gabor_legion.gabor import GaborBank
 from gabor_legion.gabor.pooled import sampled_magnitudes
 from gabor_legion.gabor.strongest import keep_strongest

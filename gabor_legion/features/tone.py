@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabor_legion.arrays.grids import blur
-from gabor_legion.arrays.jit import kernel
+from gabor_legion.arrays.descent import plateaus
 from gabor_legion.arrays.smoothing import Edges, smooth_within_edges
 from gabor_legion.arrays.windows import within
 from gabor_legion.features.blocks import Block
@@ -59,11 +59,7 @@ class ToneBlock(Block[Tone]):
         near, far = (blur(channels[0], sigma) for sigma in _RELIEF_SIGMAS)
         [relief] = smooth_within_edges([near - far], edges, _RELIEF_REACH, _RELIEF_RESISTANCE)
 
-        slope = blur(gradient, 0.7)
-        plateau = np.empty(slope.shape, np.int32)
-        _steepest_descent(np.pad(slope, 1, constant_values=np.inf), plateau)
-        for _ in range(_DESCENTS):
-            plateau = plateau.ravel().take(plateau)
+        plateau = plateaus(blur(gradient, 0.7), smooth[0], _DESCENTS)
         own = within(self.pixels(self.cells), self.pixels(self.seen))
         values = np.reshape([*smooth, relief, roughness], (len(smooth) + 2, -1))
         return Tone(values, plateau[own], gradient[own], mask)
@@ -75,21 +71,3 @@ def _gradient(edges: Edges) -> np.ndarray:
     total[1:] += edges.down[:-1]
     total[:, 1:] += edges.right[:, :-1]
     return np.sqrt(total * np.float32(0.25))
-
-
-@kernel
-def _steepest_descent(padded: np.ndarray, lowest: np.ndarray) -> None:
-    """The raster index of the lowest of each pixel and its eight neighbours."""
-    rows, columns = lowest.shape
-    least = np.empty(columns, np.float32)
-    for y in range(rows):
-        line = lowest[y]
-        for x in range(columns):
-            least[x], line[x] = padded[y + 1, x + 1], 0
-        for k in range(9):
-            heights, offset = padded[y + k // 3, k % 3 :], (k // 3 - 1) * columns + k % 3 - 1
-            for x in range(columns):
-                line[x] = offset if heights[x] < least[x] else line[x]
-                least[x] = min(least[x], heights[x])
-        for x in range(columns):
-            line[x] += y * columns + x

@@ -44,7 +44,7 @@ def known_rows(samples: Sequence[Sample], base: ClassModel) -> Rows:
 
 
 def _classes(base: ClassModel, features: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """The model's classes of some pixels, given those that its textures or tones have `found`."""
+    """The model's classes of some pixels, given those that its textures have `found`."""
     if not base.taught:
         return found
     taught = base.taught.numbers[base.taught.perceptron.logits(features).argmax(axis=1)]

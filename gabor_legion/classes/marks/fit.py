@@ -58,8 +58,11 @@ def fit_marks(samples: Sequence[Sample], more: Rows | None = None) -> Taught:
         not side_by_side and not more
     ):  # Each image may be one class, and then images differ as classes do.
         image_means = image_means[:1]
+    # Marks that cover images are a fair sample, so each class has its full share as its prior.
+    dense = side_by_side and max(each.coverage for each in samples) > 0.5
+    training = Training(prior=1) if dense else Training()
     fitted = train(
-        standard * weights, classes, (unmarked - centre) * scale, image_means * scale, Training()
+        standard * weights, classes, (unmarked - centre) * scale, image_means * scale, training
     )
     first = fitted.first * scale[:, None]
     perceptron = Perceptron(

@@ -24,7 +24,7 @@ class Training(NamedTuple):
     dropout: float = 0.1
     noise: float = 0.15
     """Added to each feature, in its standard deviations."""
-    shifts: tuple[float, float] = (0.15, 0.65)
+    shifts: tuple[float, float] = (0.2, 0.75)
     """The least and greatest member's share of the difference between two images' features."""
     supervised: float = 0.2
     """The share of the steps before self-training starts."""

@@ -15,12 +15,12 @@ from gabor_legion.classes.marks.fit import Taught
 from gabor_legion.classes.marks.novelty import novel_cells
 from gabor_legion.classes.marks.perceptron import Perceptron, softmax
 from gabor_legion.classes.prediction import BlockPrediction
-from gabor_legion.features.context import Context, ContextBlock, FFT_HALO
-from gabor_legion.features.textons import make_textons, mirror_margins
-from gabor_legion.config import TextonsConfig
 from gabor_legion.classes.texture.mean_field import adapt_to_block
 from gabor_legion.classes.texture.refinement import refine_borders
 from gabor_legion.classes.texture.settings import Settings
+from gabor_legion.config import TextonsConfig
+from gabor_legion.features.context import FFT_HALO, Context, ContextBlock
+from gabor_legion.features.textons import make_textons, mirror_margins
 
 _STRIP_PIXELS = 4096
 """The hidden units of so many pixels stay in a core's own cache."""

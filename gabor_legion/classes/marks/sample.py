@@ -19,8 +19,10 @@ RING_RADII = 5, 10, 20, 40
 """Pixels. The surroundings of marks show how wide their classes are."""
 _RING_POINTS, _RINGS = 8, 12
 """How many pixels a ring has, and around how many marked pixels of a class in an image."""
-_MARKED, _UNMARKED = 6000, 12_000
+_MARKED, _UNMARKED = 48_000, 12_000
 """How many pixels are kept over a whole folder: of each class's marked ones, and of any."""
+_FEWEST_MARKED, _MOST_MARKED = 300, 1500
+"""The same in one image."""
 _UNMARKED_BLOCKS = 6
 """A large image gives its unmarked pixels from this many blocks, and from those with marks."""
 MOST_IMAGES = 32
@@ -55,19 +57,27 @@ class Sample:
     unmarked: Rows
     patches: list[Patch]
     found: np.ndarray
-    """The class that a saved model's textures or tones give to each marked pixel, or 0."""
+    """The class that a saved model's textures give to each marked pixel, or 0."""
+    coverage: float = 0
+    """The share of the image that is marked."""
 
     @classmethod
     def of(
-        cls, blocks: Sequence[ContextBlock], marks: Source | None, images: int, map: Map = map
+        cls,
+        blocks: Sequence[ContextBlock],
+        marks: Source | None,
+        images: int,
+        map: Map = map,
+        *,
+        per_class: int | None = None,
     ) -> Self:
         """Of one of so many `images`, among which the folder's quota is shared."""
         areas = np.array([_marked_areas(block, marks) for block in blocks])
-        quota = max(_MARKED // min(images, 4), 1)
-        shares = np.minimum(quota / areas.sum(axis=0).clip(1), 1)
-        rings = _RINGS / areas.sum(axis=0).clip(1)
+        quota = per_class or min(max(_MARKED // images, _FEWEST_MARKED), _MOST_MARKED)
+        totals = areas.sum(axis=0).clip(1)
+        shares, rings = np.minimum(quota / totals, 1), min(_RINGS, quota / _RINGS) / totals
         order = sorted(scattered(len(blocks)), key=lambda index: not areas[index].any())
-        unmarked = _UNMARKED // min(images, MOST_IMAGES)
+        unmarked = min(_UNMARKED // min(images, MOST_IMAGES), 8 * quota)
         wanted = max(int(areas.any(axis=1).sum()), min(_UNMARKED_BLOCKS, len(blocks)))
         draw = partial(cls._of_block, marks, shares, rings, math.ceil(unmarked / wanted))
         parts: list[Self] = []
@@ -81,6 +91,19 @@ class Sample:
             Rows.stack([each.unmarked for each in parts]),
             [patch for each in parts for patch in each.patches],
             np.concatenate([each.found for each in parts]),
+            areas.sum() / math.prod(blocks[0].source.shape),
+        )
+
+    def renumbered(self, numbers: np.ndarray) -> Self:
+        """Marks of class k become marks of class `numbers[k]`, or are dropped if that is 0."""
+        marked, rings = (r._replace(classes=numbers[r.classes]) for r in (self.marked, self.rings))
+        patches = [each._replace(number=int(numbers[each.number])) for each in self.patches]
+        return replace(
+            self,
+            marked=marked.where(marked.classes > 0),
+            rings=rings.where(rings.classes > 0),
+            patches=[each for each in patches if each.number],
+            found=self.found[marked.classes > 0],
         )
 
     def with_found(self, classes: np.ndarray) -> Self:

@@ -30,14 +30,9 @@ class _InBlock(NamedTuple):
     """By axis, the textons on both sides of the block's first edge, if another block is there."""
 
 
-def fit_textures(
-    blocks: Sequence[TextonBlock], map: Map = map, *, whole: bool = True
-) -> Textures | None:
-    """The textures of an image, which is not the `whole` if other images share its classes.
-
-    None if flat phases cover it all.
-    """
-    stop = stop_for(blocks[0], parts=None if whole else 1)
+def fit_textures(blocks: Sequence[TextonBlock], map: Map = map) -> Textures | None:
+    """The textures of an image, or None if flat phases cover it all."""
+    stop = stop_for(blocks[0], parts=None)
     if len(blocks) == 1:
         found = _fit_block(stop, blocks[0])
         return found.own if found else None

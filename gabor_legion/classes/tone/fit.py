@@ -14,12 +14,14 @@ from gabor_legion.features.normalisation import Normalisation
 _SLICES = 20
 """How many there are at first, or 10 more than the classes that are asked for."""
 _KMEANS_PIXELS = 3000
-_UNKNOWN_NOISE, _UNKNOWN_EXTENT = 15, 0.25
-"""An unknown tone is this far from all: in sigmas of the noise, and as a share of their extent."""
 _RELIEF_WEIGHT = 1.5
 """Of relief against the lightness, in a grey image. It is shared out over more channels."""
 _DRIFT_FLOOR = 0.02
 """Added to the variance of the drift, in units of the noise's."""
+_RIM_SHARE, _RIM_INSIDE = 0.02, 0.5
+"""A rim covers less of the image, and fewer of its pixels have it 2 pixels away too."""
+_RIM_DETOUR = 1.2
+"""The way from one tone to another is at most this much longer by way of a mixture of the two."""
 _ROUGHNESS_WEIGHT = 3.0
 """A factor of e in roughness counts as this many sigmas of the noise."""
 
@@ -34,15 +36,9 @@ class Tones:
     """The slices' centres in those units."""
     owner: np.ndarray
     """Each slice's class, from 0."""
-    reach: float | None = None
-    """A tone further than this from every centre is unknown."""
 
     def __len__(self) -> int:
         return int(self.owner.max()) + 1
-
-    def classes(self, values: np.ndarray) -> np.ndarray:
-        """The class of each row of tones."""
-        return self.owner[nearest(values @ self.metric, self.centres)]
 
 
 class FoundTones(NamedTuple):
@@ -87,6 +83,19 @@ def fit_tones(sample: ToneSample, normalisation: Normalisation, stop: Stop) -> F
     statistics, owner, risk = merge(
         ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop
     )
-    extent = np.linalg.norm(np.ptp(slices.centres, axis=0))
-    reach = float(max(_UNKNOWN_NOISE, _UNKNOWN_EXTENT * extent))
-    return FoundTones(Tones(slices.metric, slices.centres, owner, reach), statistics, risk)
+    rims = _rims(statistics)[: max(len(statistics) - stop.fewest, 0)]
+    kept = ~np.isin(owner, rims)
+    tones = Tones(slices.metric, slices.centres[kept], np.unique(owner[kept], return_inverse=True)[1])
+    if len(rims):
+        statistics = ToneStatistics.of(sample, tones.metric, tones.centres)[0].merged(tones.owner)
+    return FoundTones(tones, statistics, risk)
+
+
+def _rims(statistics: ToneStatistics) -> np.ndarray:
+    """The small, thin classes whose tone is a mixture of two larger ones'."""
+    means, count, near = statistics.models.mean[:, :-2], statistics.count, statistics.contacts[0]
+    thin = (count < _RIM_SHARE * count.sum()) & (np.diag(near) < _RIM_INSIDE * near.sum(axis=1))
+    apart = np.linalg.norm(means[:, None] - means, axis=2)
+    direct = apart[np.ix_(~thin, ~thin)]
+    by_way_of = (apart[k, ~thin][:, None] + apart[k, ~thin] for k in np.flatnonzero(thin))
+    return np.flatnonzero(thin)[[np.any(each < _RIM_DETOUR * direct) for each in by_way_of]]

@@ -29,8 +29,7 @@ def _predict_block(tones: Tones, block: ToneBlock) -> BlockPrediction | None:
         return None
     points = tones.metric.T @ tone.values
     classes, certainty = np.empty(points.shape[1], np.int32), np.empty(points.shape[1], np.float32)
-    classes[:], unknown = len(tones), np.float32(min((tones.reach or 1e15) ** 2, 1e30))
-    _nearest_class(points, tones.centres, tones.owner.astype(np.int32), unknown, classes, certainty)
+    _nearest_class(points, tones.centres, tones.owner.astype(np.int32), classes, certainty)
     classes, certainty = classes.take(tone.plateau), certainty.take(tone.plateau)
     return BlockPrediction.of(block.pixels(block.cells), classes, tone.mask, 1, certainty)
 
@@ -40,19 +39,15 @@ def _nearest_class(
     points: np.ndarray,
     centres: np.ndarray,
     owner: np.ndarray,
-    unknown: np.float32,
     classes: np.ndarray,
     certainty: np.ndarray,
 ) -> None:
-    """A point keeps its class if its squared distance from every centre is above `unknown`.
-
-    The certainty is 0.5 midway between two classes, and 1 at a centre.
-    """
+    """The certainty is 0.5 midway between two classes, and 1 at a centre."""
     distance, best = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.float32)
     for start in range(0, classes.size, _CHUNK):
         own, rival = classes[start : start + _CHUNK], certainty[start : start + _CHUNK]
         for x in range(own.size):
-            best[x], rival[x] = unknown, 1e30
+            best[x], rival[x], own[x] = 1e30, 1e30, -1
         for k in range(len(centres)):
             for x in range(own.size):
                 distance[x] = 1e-6

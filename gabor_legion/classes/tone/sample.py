@@ -42,10 +42,6 @@ class ToneSample(NamedTuple):
     def stack(cls, parts: Sequence[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def some(self, most: int) -> Self:
-        rows = np.random.default_rng(0).permutation(len(self.values))[:most]
-        return type(self)(*(each[rows] for each in self))
-
     @classmethod
     @one_blas_thread()
     def _of_block(cls, count: int, block: ToneBlock) -> Self | None:
