@@ -58,7 +58,7 @@ DERIVED = {
     "made single": Kind(0.3, 0, 2.5),
     "made specks": Kind(1, 0, 0),
     "made phases": Kind(0.3, 3, 3),
-    "made pores": Kind(0.4, 1, 0),
+    "made pores": Kind(0.4, 1, 1),
     "made empty": Kind(0.4, 1, 1),
 }
 KINDS = MOSAIC_SETS | REAL_SETS | DERIVED
@@ -88,7 +88,7 @@ class Example(NamedTuple):
         return int(np.sum(areas > 0.01 * areas.sum()))
 
     def view(self, rng: Rng) -> Self:
-        """Turned or mirrored, and at times resized, cropped, shaded or framed."""
+        """Turned or mirrored, and at times resized, cropped, shaded, framed or spotted."""
         turns, step = rng.integers(4), rng.choice([1, -1])
         image, truth = (np.rot90(e, turns)[::step] for e in (np.atleast_3d(self.image), self.truth))
         sides = np.array(truth.shape)
@@ -109,6 +109,8 @@ class Example(NamedTuple):
                 image = image * (1 + place @ rng.uniform(-0.35, 0.35, 2)).T[..., None]
             if rng.random() < 0.1:
                 image, truth = mosaics.framed(image, truth, rng)
+        if rng.random() < 0.07:
+            image, truth = mosaics.with_glare(image, truth, rng)
         return self._replace(image=np.ascontiguousarray(image), truth=truth.copy())
 
     def with_other_settings(self, rng: Rng) -> Self:
@@ -194,10 +196,18 @@ def generated(kind: str, number: int, plates: list[np.ndarray], rng: Rng) -> Exa
         image = style(truth, palette, rng)
         if kind == "made specks":
             changes = (f"links.min_area={rng.integers(50, 260)}",)
+    if rng.random() < 0.07:
+        image, truth = mosaics.with_glare(np.atleast_3d(image), truth, rng)
     return Example(kind, number % FOLDS, image, truth, changes)
 
 
-_GENERATED = {"made patches": 20, "made natural": 28, "made artificial": 36, "made single": 24, "made specks": 20}
+_GENERATED = {
+    "made patches": 20,
+    "made natural": 28,
+    "made artificial": 36,
+    "made single": 24,
+    "made specks": 20,
+}
 _GENERATED |= {"made phases": 48, "made pores": 16, "made empty": 16}
 
 

@@ -20,14 +20,15 @@ from training.outcomes import Outcome
 AllWeights = dict[str, Weights]
 
 _MERGES = {
-    "texture": {"hinges": 4, "ridge": 1e-4, "leaning": -1.1},
-    "tone": {"hinges": 2, "ridge": 3e-4, "leaning": -0.6},
+    "texture": {"hinges": 5, "ridge": 5e-5, "leaning": -0.8},
+    "tone": {"hinges": 2, "ridge": 3e-4, "leaning": -0.5},
 }
 """The leaning is added to the log-odds: a class has many rounds in which to merge wrongly, and
 the loss guards against each, which leaves too many classes apart at the end."""
 _OUTCOMES = {
-    "first-look": {"hinges": 2, "ridge": 1e-3},
-    "reading": {"hinges": 2, "ridge": 5e-4},
+    "first-look": {"hinges": 3, "ridge": 2e-4},
+    "second-look": {"hinges": 3, "ridge": 2e-4},
+    "reading": {"hinges": 3, "ridge": 3e-4},
     "doubt-texture": {"hinges": 1, "ridge": 3e-4},
     "doubt-tone": {"hinges": 0, "ridge": 1e-3},
     "doubt-model": {"hinges": 0, "ridge": 1e-4},

@@ -95,6 +95,18 @@ def framed(image: np.ndarray, truth: np.ndarray, rng: Rng) -> tuple[np.ndarray, 
     )
 
 
+def with_glare(image: np.ndarray, truth: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    """With a small bar or spot far beyond the other values. It is not labelled."""
+    sides = np.array(truth.shape)
+    size = np.maximum(sides * rng.permutation([rng.uniform(0.02, 0.1), rng.uniform(0.05, 0.25)]), 1)
+    spot = tuple(
+        slice(int(a), int(a + n)) for a, n in zip(rng.uniform(0, sides - size), size, strict=True)
+    )
+    image, truth = image.astype(np.float32), truth.astype(int)
+    image[spot], truth[spot] = image.mean() + rng.choice([-40, 6, 40]) * np.ptp(image), -1
+    return image, truth
+
+
 def stain(truth: np.ndarray, plates: Sequence[np.ndarray], rng: Rng) -> np.ndarray:
     """As `paint`, in colour: with one cast, a hue for each class, or hues on one texture."""
     count, style = truth.max() + 1, rng.choice([0, 0, 1, 2])

@@ -46,11 +46,13 @@ def reading_outcomes(draw: Draw) -> list[Outcome]:
         _judged(example, features, r) for r in (toned, textured)
     )
     first_look = reading_features.of_image(features)
-    both = reading_features.of_readings(toned.tones.statistics, textured.textures.statistics)
+    second_look = first_look | reading_features.of_textures(textured.textures.statistics)
+    last_look = second_look | reading_features.of_tones(toned.tones.statistics)
     gain = tone - texture
     return [
         Outcome(example.kind, example.fold, "first-look", first_look, gain > 0, abs(gain)),
-        Outcome(example.kind, example.fold, "reading", first_look | both, gain > 0, abs(gain)),
+        Outcome(example.kind, example.fold, "second-look", second_look, gain > 0, abs(gain)),
+        Outcome(example.kind, example.fold, "reading", last_look, gain > 0, abs(gain)),
         # Doubt is only asked of a reading that might be chosen.
         of_tone._replace(stake=1 if gain > -0.1 else 0.1),
         of_texture._replace(stake=1 if gain < 0.1 else 0.1),

@@ -133,11 +133,9 @@ def add_rows(array: np.ndarray, into: np.ndarray, count: int = 0) -> np.ndarray:
 
 def whiten(covariances: np.ndarray, floor: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """For each C + diag(floor), a W with W C W^T = I, and half the logarithm of its determinant."""
-    size = covariances.shape[1]
-    # Rounding can leave a flat area's covariance a little below zero, by a share of its trace.
-    rounding = 1e-6 * np.trace(covariances, axis1=1, axis2=2)[:, None, None]
-    whiteners = np.linalg.inv(np.linalg.cholesky(covariances + np.eye(size) * (floor + rounding)))
-    whiteners = whiteners.astype(np.float32)
+    whiteners = np.zeros(covariances.shape, np.float32)
+    floors = np.full(covariances.shape[1], floor, np.float32)
+    _inverse_cholesky(np.ascontiguousarray(covariances, np.float32), floors, whiteners)
     return whiteners, -np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
 
 
@@ -174,3 +172,28 @@ def _add_rows(rows: np.ndarray, into: np.ndarray, sums: np.ndarray) -> None:
         source, target = rows[row], sums[into[row]]
         for k in range(source.size):
             target[k] += source[k]
+
+
+@kernel
+def _inverse_cholesky(covariances: np.ndarray, floor: np.ndarray, whiteners: np.ndarray) -> None:
+    """Gram-Schmidt in the metric C, which tolerates the rounding of a flat area's covariance.
+
+    np.linalg has no triangular inverse, and its general one adds over a tenth to an image's time.
+    """
+    size = floor.size
+    for model in range(len(covariances)):
+        covariance, whitener = covariances[model], whiteners[model]
+        for i in range(size):
+            row, column = whitener[i], covariance[i]
+            rest = column[i]
+            for j in range(i):
+                earlier, overlap = whitener[j], np.float32(0)
+                for k in range(size):
+                    overlap += earlier[k] * column[k]
+                for k in range(size):
+                    row[k] -= overlap * earlier[k]
+                rest -= overlap * overlap
+            row[i] = 1
+            scale = np.float32(1) / np.sqrt(max(rest, np.float32(0)) + floor[i])
+            for k in range(size):
+                row[k] *= scale

@@ -16,8 +16,8 @@ from gabor_legion.features.subsample import scattered
 from gabor_legion.features.textons import TextonBlock
 
 CLEAR = 2.5
-"""Log-odds. If the first look is this sure of one reading, the other is not tried."""
-_TRIAL_BLOCKS = 9
+"""Log-odds. If an early look is this sure of one reading, the other is not tried."""
+_MANY_BLOCKS, _TRIAL_BLOCKS = 16, 6
 
 
 @dataclass(frozen=True)
@@ -43,34 +43,34 @@ class Reading:
 
 
 def fit(features: ImageFeatures, map: Map = map) -> Reading:
-    """By what `links.by` says, or else by what two fitted classifiers expect to be better."""
+    """By what `links.by` says, or else by what fitted classifiers expect to be better.
+
+    They look at the image, then at its textures, then at its tones, and stop when they are sure.
+    """
     links = features.config.links
     if links.by:
         return by_tone(features, map) if links.by == "tone" else by_texture(features, map)
-    odds = log_odds("first-look", reading_features.of_image(features))
-    if odds > CLEAR:
+    if log_odds("first-look", reading_features.of_image(features)) > CLEAR:
         return by_tone(features, map)
     blocks = features.textons
-    if len(blocks) > _TRIAL_BLOCKS and odds > -CLEAR:
+    if len(blocks) > _MANY_BLOCKS:
         # The textures of a few blocks are enough to choose by, and those of all take long.
-        trial = fit_textures(
-            [blocks[k] for k in sorted(scattered(len(blocks))[:_TRIAL_BLOCKS])], map
-        )
-        if trial:
-            return _if_better(features, trial, map) or by_texture(features, map, flats=True)
+        some = [blocks[index] for index in sorted(scattered(len(blocks))[:_TRIAL_BLOCKS])]
+        if trial := fit_textures(some, map):
+            return _tone_if_better(features, trial, map) or by_texture(features, map, flats=True)
     textured = by_texture(features, map, flats=True)
     assert textured.textures
-    if odds <= -CLEAR and not reading_features.shortfall(textured.textures.statistics):
-        return textured
-    return _if_better(features, textured.textures, map) or textured
+    return _tone_if_better(features, textured.textures, map) or textured
 
 
-def _if_better(features: ImageFeatures, textures: Textures, map: Map) -> Reading | None:
-    """The reading by tone, if it is expected to beat these textures."""
+def _tone_if_better(features: ImageFeatures, textures: Textures, map: Map) -> Reading | None:
+    known = reading_features.of_image(features) | reading_features.of_textures(textures.statistics)
+    if log_odds("second-look", known) < -CLEAR:
+        return None
     toned = by_tone(features, map)
     assert toned.tones
-    both = reading_features.of_readings(toned.tones.statistics, textures.statistics)
-    return toned if log_odds("reading", reading_features.of_image(features) | both) > 0 else None
+    known |= reading_features.of_tones(toned.tones.statistics)
+    return toned if log_odds("reading", known) > 0 else None
 
 
 def by_tone(features: ImageFeatures, map: Map = map) -> Reading:

@@ -1,4 +1,4 @@
-"""The features from which two classifiers tell whether tone or texture suits an image better."""
+"""The features from which classifiers tell whether tone or texture suits an image better."""
 
 import numpy as np
 
@@ -35,10 +35,6 @@ def of_image(features: ImageFeatures) -> Scalars:
             "count given": bool(features.config.links.classes),
         }
     )
-
-
-def of_readings(tones: ToneStatistics, textures: TextureStatistics) -> Scalars:
-    return of_tones(tones) | of_textures(textures)
 
 
 def of_tones(tones: ToneStatistics) -> Scalars:

@@ -22,8 +22,9 @@ _TOLERANCE = 0.2
 """How far a phase's tone may vary, in units of the image's contrast."""
 _EVEN = 0.9
 """The share of its flat areas that must be within the tolerance. Others are smooth textures."""
-_RING, _SURROUNDED = (3, 6), 0.8
+_RING, _SURROUNDED = (2, 5), 0.8
 """So many cells away from a phase, this share of the cells are textured and of another tone."""
+_CROWDED = 2
 _DISTINCT = 0.04
 """At most this share of the textured cells may be nearer to a phase than `_GAP`."""
 _GAP = 0.6
@@ -50,6 +51,7 @@ class FlatPhases:
         found = []
         if flat.sum() >= enough:
             pieces, values = connected_components(flat)[flat], tone[flat]
+            places = np.flatnonzero(flat)
             for _ in range(_MOST_PHASES):
                 if len(values) < enough:
                     break
@@ -59,11 +61,13 @@ class FlatPhases:
                 inside = np.linalg.norm(values - centre, axis=1) < _TOLERANCE
                 touched = np.isin(pieces, pieces[inside])
                 cells = np.zeros(flat.shape, bool)
-                cells[flat] = inside
+                cells.flat[places[inside]] = True
                 even = inside.sum() >= max(enough, _EVEN * touched.sum())
-                if even and _stands_out(cells, tone, centre, has_data & (least > _FLAT * texture), has_data):
+                if even and _stands_out(
+                    cells, tone, centre, has_data & (least > _FLAT * texture), has_data
+                ):
                     found.append(centre)
-                pieces, values = pieces[~touched], values[~touched]
+                places, pieces, values = places[~touched], pieces[~touched], values[~touched]
         return cls(np.array(found, np.float32).reshape(-1, tone.shape[2]))
 
     @classmethod
@@ -96,12 +100,21 @@ class FlatPhases:
 
 
 def _stands_out(
-    cells: np.ndarray, tone: np.ndarray, centre: np.ndarray, textured: np.ndarray, has_data: np.ndarray
+    cells: np.ndarray,
+    tone: np.ndarray,
+    centre: np.ndarray,
+    textured: np.ndarray,
+    has_data: np.ndarray,
 ) -> bool:
     """Whether the flat `cells` lie in a texture of another tone, and are not its own elements."""
     near = _dilated(cells, _RING[0])
-    ring, alike = _dilated(cells, _RING[1]) & ~near & has_data, np.linalg.norm(tone - centre, axis=2) < _GAP
-    if not ring.any() or np.mean((textured & ~alike)[ring]) < _SURROUNDED:
+    ring, alike = (
+        _dilated(cells, _RING[1]) & ~near & has_data,
+        np.linalg.norm(tone - centre, axis=2) < _GAP,
+    )
+    # Flat patches that lie close together, like tiles, are the elements of a texture.
+    crowded = connected_components(cells).max() > _CROWDED * connected_components(near).max()
+    if crowded or not ring.any() or np.mean((textured & ~alike)[ring]) < _SURROUNDED:
         return False
     return bool(np.mean(alike[textured & ~near]) < _DISTINCT)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from gabor_legion.arrays.sources import full_scale
 
@@ -15,6 +15,8 @@ _OPPONENTS = np.array([[0.3, 1, 0.5], [0.55, -1, 0.5], [0.15, 0, -1]])
 """From red, green and blue to lightness, red against green, and yellow against blue."""
 _NO_CHROMA = 1e-4
 """Chroma with less than this share of the variance is rounding, as in grey saved as colour."""
+_TINT_ROUNDING = 3e-4
+"""A tinted grey image has at most this share of its variance in a second direction."""
 _TRUST = 0.03, 0.3
 """A band's weight follows its coherence within this range."""
 _TAIL = 0.002
@@ -42,6 +44,8 @@ class Levels(Struct, frozen=True):
     """If it is given, the statistics are those of log(value + log_floor)."""
     cast: list[float] | None = None
     """The relative gain of each band, which the channels undo."""
+    tinted: bool = False
+    """Whether the bands are one grey image under a tint, so that chroma tells nothing new."""
 
     @classmethod
     def of(cls, values: np.ndarray, pairs: np.ndarray) -> Self:
@@ -55,7 +59,9 @@ class Levels(Struct, frozen=True):
         coherence = np.abs(1 - roughness / (2 * np.diag(covariance) + np.finfo(float).tiny))
         coherence = np.where(high > low, coherence.max(axis=0), 0)
         parts = low + usual.mean(axis=1), covariance, low, high, coherence
-        return cls(*(each.tolist() for each in parts), log_floor=log_floor)  # type: ignore[misc]
+        return cls(
+            *(each.tolist() for each in parts), log_floor=log_floor, tinted=_is_tinted(covariance)
+        )  # type: ignore[misc]
 
     @classmethod
     def pooled(cls, each: Sequence[Self]) -> Self:
@@ -63,13 +69,15 @@ class Levels(Struct, frozen=True):
         means = np.array([own.mean for own in each])
         offsets = means - means.mean(axis=0)
         within = np.mean([own.covariance for own in each], axis=0)
+        covariance = within + offsets.T @ offsets / len(each)
         return cls(
             mean=means.mean(axis=0).tolist(),
-            covariance=(within + offsets.T @ offsets / len(each)).tolist(),
+            covariance=covariance.tolist(),
             low=np.min([own.low for own in each], axis=0).tolist(),
             high=np.max([own.high for own in each], axis=0).tolist(),
             coherence=np.mean([own.coherence for own in each], axis=0).tolist(),
             log_floor=each[0].log_floor,
+            tinted=_is_tinted(covariance),
         )
 
     def __post_init__(self) -> None:
@@ -96,7 +104,9 @@ class Levels(Struct, frozen=True):
         mean, low, high = (gain * [self.mean, self.low, self.high] + offset).tolist()
         covariance = (np.outer(gain, gain) * self.covariance).tolist()
         cast = (gain / gain.mean() * (self.cast or 1)).tolist() if np.ptp(gain) else self.cast
-        return type(self)(mean, covariance, low, high, self.coherence, self.log_floor, cast)
+        return structs.replace(
+            self, mean=mean, covariance=covariance, low=low, high=high, cast=cast
+        )
 
     def mixture(self, *, every: bool = False) -> np.ndarray:
         """The weights (bands, channels) that give channels with a total variance of 1.
@@ -107,7 +117,7 @@ class Levels(Struct, frozen=True):
         covariance = self.covariance / np.outer(cast, cast)
         weights = _OPPONENTS if self.is_colour else _components(covariance, self.coherence)
         variance = ((covariance @ weights) * weights).sum(axis=0)
-        if not every and variance[1:].sum() <= _NO_CHROMA * variance.sum():
+        if not every and (self.tinted or variance[1:].sum() <= _NO_CHROMA * variance.sum()):
             weights, variance = weights[:, :1], variance[:1]
         return weights / cast[:, None] / np.sqrt(variance.sum() or 1)
 
@@ -137,6 +147,12 @@ class Levels(Struct, frozen=True):
         bands -= (mean * unit).astype(bands.dtype)[:, None, None]
         weights = (weights.T / unit).astype(bands.dtype)
         return np.tensordot(weights, bands, 1).astype(np.float32, copy=False)
+
+
+def _is_tinted(covariance: np.ndarray) -> bool:
+    variances, axes = np.linalg.eigh(covariance)
+    same_way = abs(axes[:, -1].sum()) > 1  # All three bands rise together.
+    return bool(len(covariance) == 3 and same_way and variances[1] <= _TINT_ROUNDING * variances[2])
 
 
 def _usual_range(ordered: np.ndarray) -> tuple[float, float]:

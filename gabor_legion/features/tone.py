@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gabor_legion.arrays.grids import blur
 from gabor_legion.arrays.descent import plateaus
+from gabor_legion.arrays.grids import blur
 from gabor_legion.arrays.smoothing import Edges, smooth_within_edges
 from gabor_legion.arrays.windows import within
 from gabor_legion.features.blocks import Block
@@ -16,6 +16,8 @@ _RELIEF_SIGMAS = 1.5, 8
 """Pixels. Relief is the difference of these two Gaussians of the lightness."""
 _RELIEF_REACH, _RELIEF_RESISTANCE = 30, 0.2
 """Relief spreads from an edge over the whole area that the edge encloses."""
+_SOFT_LIMIT = np.float32(10)
+"""Values only approach this many times the contrast, or glare would outweigh all else."""
 _DESCENTS = 3
 """A pixel on an edge moves 2 to this power steps towards flatter ground."""
 
@@ -49,6 +51,7 @@ class ToneBlock(Block[Tone]):
         mask = self.crop_mask(mask, self.seen)
         if mask is not None and not mask.any():
             return None
+        channels = channels / np.sqrt(1 + np.square(channels / _SOFT_LIMIT))
         whitener = self.normalisation.noise_whitener() / np.float32(len(channels) ** 0.5)
         guide = np.tensordot(whitener, [blur(channel, 1) for channel in channels], 1)
         edges = Edges.of(guide)

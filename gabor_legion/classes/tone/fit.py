@@ -85,7 +85,9 @@ def fit_tones(sample: ToneSample, normalisation: Normalisation, stop: Stop) -> F
     )
     rims = _rims(statistics)[: max(len(statistics) - stop.fewest, 0)]
     kept = ~np.isin(owner, rims)
-    tones = Tones(slices.metric, slices.centres[kept], np.unique(owner[kept], return_inverse=True)[1])
+    tones = Tones(
+        slices.metric, slices.centres[kept], np.unique(owner[kept], return_inverse=True)[1]
+    )
     if len(rims):
         statistics = ToneStatistics.of(sample, tones.metric, tones.centres)[0].merged(tones.owner)
     return FoundTones(tones, statistics, risk)
