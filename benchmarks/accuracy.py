@@ -15,7 +15,6 @@ import click
 import imageio.v3 as iio
 import numpy as np
 from msgspec import structs
-from threadpoolctl import threadpool_limits
 
 from gabor_legion import Config, load_config, read_image, segment
 from gabor_legion.measure.score import Score, score
@@ -47,6 +46,9 @@ class Case(NamedTuple):
         result = segment(image, config)
         return score(result.classes if self.name in BY_TEXTURE else result.labels, truth)
 
+    def score_files(self, config: Config, paths: tuple[Path, Path]) -> Score:
+        return self.score(read_image(paths[0]), iio.imread(paths[1]), config)
+
     def row(self, scores: list[Score]) -> str:
         means = np.mean([(each.cs, each.co, each.ari) for each in scores], axis=0)
         errors = [each.border_error for each in scores if np.isfinite(each.border_error)]
@@ -64,20 +66,16 @@ def cases(name: str) -> list[Case]:
     return [Case(name, told) for told in [False, True][: 1 + (name in BY_TEXTURE)]]
 
 
-def _score_files(case: Case, config: Config, paths: tuple[Path, Path]) -> Score:
-    return case.score(read_image(paths[0]), iio.imread(paths[1]), config)
-
-
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 def main(folder: Path, changes: tuple[str, ...]) -> None:
     config = load_config(None, changes)
     print(HEADER)
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+    with ProcessPoolExecutor() as pool:
         for name, pairs in labelled_sets(folder):
             for case in cases(name):
-                scores = pool.map(partial(_score_files, case, config), pairs)
+                scores = pool.map(partial(case.score_files, config), pairs)
                 print(case.row(list(scores)), flush=True)
 
 

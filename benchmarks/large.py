@@ -1,68 +1,81 @@
-"""Do tiles agree with one piece, and what does a mosaic larger than memory cost?
+"""The rows of `benchmarks.speed` for an image larger than memory: by texture, tone and marks."""
 
-python -m benchmarks.large [--only seams|size]
-"""
-
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import click
 import numpy as np
 import psutil
 import tifffile
-from scipy.ndimage import maximum_filter1d
 
-from benchmarks.mosaics import Mosaic
-from benchmarks.runs import COMMAND, print_table, run, run_afresh, scratch, seconds
+from benchmarks.mosaics import Mosaic, write_tiles
+from benchmarks.painting import strokes
+from benchmarks.phases import micrograph
+from benchmarks.races import Row, Setting, alone, verdict, within
+from benchmarks.runs import COMMAND, race, run, run_afresh, seconds
+from gabor_legion.arrays.sources import Window
 from gabor_legion.measure.score import score
 
-Row = tuple[str, str, str]
+SIDES = 2048, 16_384
+REGIONS = 20, 400
+MEMORY_GB = 3
+_MARKED_TILES = 4
+"""Each texture gets a stroke in this many tiles."""
 
 
-def seams(folder: Path, side: int) -> Iterator[Row]:
-    tile = side // 4
-    Mosaic(side, 20).write(folder)
-    maps = []
-    for size in tile, side:
-        out = folder / str(size)
-        options = "--save", "labels", "--tile-size", size
-        run(*COMMAND, "segment", folder / "images", "-o", out, *options)
-        maps.append(tifffile.imread(out / "labels/mosaic.tif"))
-    agreement = f"{score(*maps).co:.2f}%"
-    yield f"{side} a side: tiles of {tile} agree with one piece on", agreement, "98%"
-    yield "pixels of border on a seam that one piece lacks", str(seam_borders(*maps, tile)), "0"
+def write_inputs(folder: Path, side: int, regions: int) -> None:
+    """A mosaic with marks, and a micrograph of flat phases, each with its classes."""
+    mosaic, painted = Mosaic(side, regions), Counter[int]()
+
+    def marks(window: Window) -> np.ndarray:
+        classes = mosaic.textures(window)
+        wanted = [k for k in np.unique(classes).tolist() if painted[k] < _MARKED_TILES]
+        painted.update(wanted)
+        return strokes(classes * np.isin(classes, wanted), 1)
+
+    def repeated(period: np.ndarray, window: Window) -> np.ndarray:
+        return period[np.ix_(*(np.r_[axis] % len(period) for axis in window))]
+
+    mosaic.write(folder)
+    write_tiles(folder / "marks/mosaic.tif", mosaic.shape, marks, "zlib")
+    image, phases = micrograph(min(side, 1024))
+    write_tiles(folder / "images/rock.tif", mosaic.shape, partial(repeated, image))
+    write_tiles(folder / "classes/rock.tif", mosaic.shape, partial(repeated, phases), "zlib")
 
 
-def seam_borders(tiled: np.ndarray, whole: np.ndarray, tile: int) -> int:
-    """Pixels along the seams with a border in `tiled`, and none in `whole` within 4 pixels."""
-    count = 0
-    for ours, theirs in (tiled, whole), (tiled.T, whole.T):
-        near = maximum_filter1d(theirs[1:] != theirs[:-1], 9, axis=0)
-        count += np.count_nonzero(((ours[1:] != ours[:-1]) & ~near)[tile - 1 :: tile])
-    return count
+def large(setting: Setting) -> Iterator[Row]:
+    sides = [side // setting.shrink for side in SIDES]
+    small, big = folders = [setting.folder / str(side) for side in sides]
+    for folder, side, regions in zip(folders, sides, REGIONS, strict=True):
+        write_inputs(folder, side, regions)
+    for way, name in ("texture", "mosaic.tif"), ("tone", "rock.tif"), ("marks", "mosaic.tif"):
+        [theirs] = race(partial(run_afresh, *words(small, way, name)), rounds=setting.rounds)
+        ours, peak = time_and_memory(*COMMAND, *words(big, way, name), "-o", big / way)
+        work = f"a million pixels at {sides[1]:,} a side by {way}, of {ours:.0f} s in all"
+        ours, theirs = 1e6 * ours / sides[1] ** 2, 1e6 * theirs / sides[0] ** 2
+        yield within(work, ours, f"the same at {sides[0]:,}", theirs, 1.5)
+        judged = verdict(f"at most {MEMORY_GB} GB", peak <= MEMORY_GB)
+        yield alone("its peak memory, all processes together", f"{peak:.2f} GB", judged)
+        maps = (tifffile.imread(each / "classes" / name)[::8, ::8] for each in (big / way, big))
+        right = score(*maps).co
+        yield alone("its CO", f"{right:.1f}", verdict("at least 93", right >= 93))
 
 
-def size(folder: Path, side: int, large_side: int, regions: int, memory: str) -> Iterator[Row]:
-    small, large = folder / "small", folder / "large"
-    Mosaic(side, 20).write(small)
-    Mosaic(large_side, regions).write(large)
-    options = "--memory", memory
-    run_afresh("segment", small / "images", *options)
-    reference = seconds(partial(run_afresh, "segment", small / "images", *options))
-    work = partial(run, *COMMAND, "segment", large / "images", "-o", large / "out", *options)
+def words(folder: Path, way: str, name: str) -> list[object]:
+    options = ("--marks", folder / "marks") if way == "marks" else ("--by", way)
+    return ["segment", folder / "images" / name, *options, "--memory", f"{MEMORY_GB}GB"]
+
+
+def time_and_memory(*command: object) -> tuple[float, float]:
+    """The seconds that a program takes, and its peak in GB."""
     with ThreadPoolExecutor(1) as pool:
-        timed, peak = pool.submit(seconds, work), 0
+        timed, peak = pool.submit(seconds, partial(run, *command)), 0
         while wait([timed], timeout=0.1).not_done:
             peak = max(peak, children_memory())
-    ratio = timed.result() / large_side**2 / (reference / side**2)
-    yield f"{large_side:,} a side, {regions} regions: time", f"{timed.result():.0f} s", ""
-    yield f"its time per pixel over that at {side} ({reference:.1f} s)", f"{ratio:.2f}", "1.5"
-    yield "its peak memory, all processes together", f"{peak / 1e9:.2f} GB", "3 GB"
-    maps = (tifffile.imread(each / "classes/mosaic.tif") for each in (large / "out", large))
-    yield "CO of its class map", f"{score(*maps).co:.1f}", "93"
+    return timed.result(), peak / 1e9
 
 
 def children_memory() -> int:
@@ -72,23 +85,3 @@ def children_memory() -> int:
         with suppress(psutil.NoSuchProcess):
             total += child.memory_info().rss
     return total
-
-
-@click.command(help=__doc__)
-@click.option("--only", type=click.Choice(["seams", "size"]))
-@click.option("--side", default=2048, show_default=True, help="Of the mosaic that fits in memory.")
-@click.option("--large-side", default=16384, show_default=True)
-@click.option("--regions", default=400, show_default=True, help="Of the large mosaic.")
-@click.option("--memory", default="3GB", show_default=True, help="Passed on to segment.")
-def main(only: str | None, side: int, large_side: int, regions: int, memory: str) -> None:
-    with scratch() as folder:
-        parts = {
-            "seams": seams(folder / "seams", side),
-            "size": size(folder, side, large_side, regions, memory),
-        }
-        rows = (row for name in ([only] if only else parts) for row in parts[name])
-        print_table(["measure", "result", "target"], rows)
-
-
-if __name__ == "__main__":
-    main()

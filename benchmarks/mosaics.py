@@ -4,8 +4,9 @@ python -m benchmarks.mosaics OUT --side 16384 --regions 400
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -76,6 +77,9 @@ class Mosaic:
             np.minimum(nearest, distance, out=nearest)
         return labels
 
+    def textures(self, window: Window) -> np.ndarray:
+        return self._class[self.regions(window)]
+
     def pixels(self, window: Window) -> np.ndarray:
         labels = self.regions(window)
         pixels = np.zeros(labels.shape, np.uint8)
@@ -85,17 +89,9 @@ class Mosaic:
 
     def write(self, folder: Path, name: str = "mosaic") -> None:
         """Write tiled TIFFs into images/, truth/ (regions) and classes/, a tile at a time."""
-        tiling = windows(self.shape, TILE)
-        for kind, dtype, compression, tiles in [
-            ("images", np.uint8, None, map(self.pixels, tiling)),
-            ("truth", np.uint16, "zlib", map(self.regions, tiling)),
-            ("classes", np.uint16, "zlib", (self._class[self.regions(w)] for w in tiling)),
-        ]:
-            (folder / kind).mkdir(parents=True, exist_ok=True)
-            layout = {"shape": self.shape, "dtype": dtype, "tile": (TILE, TILE)}
-            tifffile.imwrite(
-                folder / kind / f"{name}.tif", tiles, compression=compression, **layout
-            )
+        write_tiles(folder / f"images/{name}.tif", self.shape, self.pixels)
+        write_tiles(folder / f"truth/{name}.tif", self.shape, self.regions, "zlib")
+        write_tiles(folder / f"classes/{name}.tif", self.shape, self.textures, "zlib")
 
     @property
     def _whole(self) -> Window:
@@ -118,6 +114,20 @@ class Mosaic:
         return self._spacing * (
             0.08 * np.sin(0.8 * turn + slow) + 0.035 * np.sin(1.9 * turn + quick)
         )
+
+
+def write_tiles(
+    path: Path,
+    shape: tuple[int, int],
+    draw: Callable[[Window], np.ndarray],
+    compression: str | None = None,
+) -> None:
+    """A tiled TIFF, of which only one tile is in memory at a time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tiles = map(draw, windows(shape, TILE))
+    first = next(tiles)
+    layout = {"shape": shape, "dtype": first.dtype, "tile": (TILE, TILE)}
+    tifffile.imwrite(path, chain([first], tiles), compression=compression, **layout)
 
 
 def _scatter(shape: tuple[int, int], count: int, rng: np.random.Generator) -> np.ndarray:

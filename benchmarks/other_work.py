@@ -1,6 +1,8 @@
 """Time the commands, outputs and kinds of image that have no peer, as whole processes.
 
 python -m benchmarks.other_work [--only WORD]
+
+specks.tif has 8,000 pixels a side and a million regions.
 """
 
 import shlex
@@ -15,10 +17,18 @@ import tifffile
 
 from benchmarks.figures import five_regions, write_samples
 from benchmarks.mosaics import Mosaic
+from benchmarks.painting import strokes
+from benchmarks.phases import imaged, micrograph
 from benchmarks.runs import COMMAND, print_table, race, run, run_afresh, scratch
 
 BATCH = 20
 OUTPUTS = "classes", "overlays", "phases", "regions", "report", "geojson", "snapshots", "animation"
+UTM_TAGS = [
+    (33550, "d", 3, (10, 10, 0)),
+    (33922, "d", 6, (0, 0, 0, 500_000, 5_000_000, 0)),
+    (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32633)),
+]
+"""They make a TIFF a map with pixels of 10 m."""
 
 WRITING = [
     "bank",
@@ -35,10 +45,15 @@ WRITING = [
     "segment 12-bands.tif",
     "segment 509x521.tif",
     "segment 2048.tif",
-    "segment 2000-tiny",
+    "segment map.tif --save default,geojson",
+    "segment rock.tif",
+    "segment rock.tif --by tone",
+    "segment rock.tif --marks marks",
+    "segment specks.tif --by tone",
 ]
 PRINTING = [
     "score mosaics/truth mosaics/truth",
+    "check run --points 200",
     "outliers mosaics/images",
     "outliers million-rows.csv --json",
 ]
@@ -55,9 +70,14 @@ def write_inputs() -> None:
     tifffile.imwrite("12-bands.tif", bands, photometric="minisblack", planarconfig="separate")
     tifffile.imwrite("509x521.tif", Mosaic((509, 521)).image)
     tifffile.imwrite("2048.tif", Mosaic(2048, 20).image)
-    Path("2000-tiny").mkdir()
-    for number, (top, left) in enumerate(rng.integers(480, size=(2000, 2))):
-        tifffile.imwrite(f"2000-tiny/{number}.tif", grey[top : top + 32, left : left + 32])
+    tifffile.imwrite("map.tif", Mosaic(2048, 20).image, extratags=UTM_TAGS)
+    rock, phases = micrograph(1024)
+    tifffile.imwrite("rock.tif", rock)
+    Path("marks").mkdir()
+    tifffile.imwrite("marks/rock.tif", strokes(phases))
+    speck = np.pad(np.full((4, 4), 2), 2, constant_values=1)
+    tifffile.imwrite("specks.tif", np.tile(imaged(np.tile(speck, (125, 125)), [70, 190]), (8, 8)))
+    run(*COMMAND, "segment", "mosaics/images", "--shared", "-o", "run")
     table = rng.normal(size=(10**6, 3))
     np.savetxt("million-rows.csv", table, "%.5f", ",", header="a,b,c", comments="")
 

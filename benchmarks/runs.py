@@ -27,10 +27,10 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def run_afresh(*words: object) -> None:
+def run_afresh(*words: object, command: Sequence[str] = COMMAND) -> None:
     """Run the command into a new folder, where it finds no results to keep."""
     with scratch() as out:
-        run(*COMMAND, *words, "-o", out)
+        run(*command, *words, "-o", out)
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -1,72 +1,37 @@
 """Time the product beside its peers, in one run and with the same cores.
 
-python -m benchmarks.speed [DATA] [--only ROWS]...
+python -m benchmarks.speed [DATA [REAL]] [--only ROWS]... [--skip ROWS]...
 
-DATA holds images/ and truth/, itself or in prague/. Without it, mosaics are generated.
+DATA holds images/ and truth/, itself or in prague/. REAL holds the sets uhcs, metaldam and
+lumenstone, each with images/ and marks/. What is not given is generated.
 """
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
-from scipy import fft
-from skimage.filters import gabor
+import psutil
+import tifffile
+from PIL import Image
 
-from benchmarks.figures import write_samples
+from benchmarks import filters
+from benchmarks.large import large
 from benchmarks.mosaics import Mosaic
+from benchmarks.painting import strokes
+from benchmarks.races import HEADER, SIDE, Row, Setting, alone, faster, verdict, within
 from benchmarks.runs import COMMAND, print_table, race, run, run_afresh, scratch, seconds
-from gabor_legion import Config, GaborBank, read_image, segment
-from gabor_legion.gabor import GaborFilter
-from gabor_legion.gabor.pooled import sampled_magnitudes
+from gabor_legion import Config, read_image, segment, shared
+from gabor_legion.arrays.sources import ArraySource
+from gabor_legion.feature_cache import FeatureCache
+from gabor_legion.features.normalisation import Normalisation
+from gabor_legion.pipeline import segment_source
 
-CORES = os.cpu_count() or 1
-SIDE = 512
-BANK = GaborBank(2 ** -np.arange(1.5, 5), 6)
-
-Row = tuple[str, str, str, str, str, str]
-
-
-@dataclass
-class Setting:
-    folder: Path
-    data: Path | None
-    images: int
-    large_side: int
-    rounds: int
-
-    @cached_property
-    def counts(self) -> dict[Path, int]:
-        """Each image's number of regions, which k-means is told."""
-        data = self.data or self._generate()
-        truth = {path.stem: path for path in (data / "truth").iterdir()}
-        paths = sorted((data / "images").iterdir())[: self.images]
-        return {path: np.unique(read_image(truth[path.stem])).size for path in paths}
-
-    def _generate(self) -> Path:
-        """Colour mosaics of 3 to 12 regions."""
-        for seed in range(self.images):
-            mosaic = Mosaic(SIDE, 3 + seed % 10, seed=seed)
-            tints = np.random.default_rng(seed).uniform(0.7, 1, (mosaic.classes.max() + 1, 3))
-            image = mosaic.image[..., None] * tints[mosaic.classes]
-            write_samples(self.folder, [(f"mosaic-{seed:02}", image, mosaic.labels)])
-        return self.folder
-
-
-def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    verdict = f"{target} times faster: {'met' if theirs / ours >= target else 'MISSED'}"
-    return work, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{theirs / ours:.1f} x faster", verdict
-
-
-def within(work: str, ours: float, peer: str, theirs: float, most: float | None = None) -> Row:
-    verdict = f"at most {most}: {'met' if ours / theirs <= most else 'MISSED'}" if most else ""
-    return work, f"{ours:.3g} s", peer, f"{theirs:.3g} s", f"{ours / theirs:.2f} of it", verdict
+MARKED_SETS = "uhcs", "metaldam", "lumenstone"
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def kmeans(counts: dict[Path, int]) -> None:
@@ -83,82 +48,116 @@ def batch(setting: Setting) -> Iterator[Row]:
         partial(kmeans, counts),
         rounds=setting.rounds,
     )
-    yield faster(f"`segment --save labels`, {len(counts)} images", labels, "k-means", theirs, 3)
-    yield faster("the same with all default outputs", everything, "k-means", theirs, 2)
+    yield faster(f"`segment --save labels`, {len(counts)} images", labels, "k-means", theirs, 4)
+    yield faster("the same with all default outputs", everything, "k-means", theirs, 3)
 
 
 def single(setting: Setting) -> Iterator[Row]:
     path, count = next(iter(setting.counts.items()))
     works = partial(run_afresh, "segment", path), partial(kmeans, {path: count})
     ours, theirs = race(*works, rounds=2 * setting.rounds)
-    yield faster("`segment`, one image, default outputs", ours, "k-means", theirs, 2)
+    yield faster("`segment`, one image, default outputs", ours, "k-means", theirs, 2.5)
 
 
-def noise(side: int) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal((side, side), np.float32)
+def ward(setting: Setting) -> Iterator[Row]:
+    words = "segment", next(iter(setting.counts))
+    peer = partial(run_afresh, *words, command=(sys.executable, "-m", "benchmarks.scipy_ward"))
+    ours, theirs = race(partial(run_afresh, *words), peer, rounds=2 * setting.rounds)
+    yield faster("`segment`, one image", ours, "the same with scipy's Ward clustering", theirs)
 
 
-def on_all_cores(work: Callable[..., object], items: list) -> list:
-    with ThreadPoolExecutor(CORES) as pool:
-        return list(pool.map(work, items))
+def marks(setting: Setting) -> Iterator[Row]:
+    """The forest is slow, and is timed once."""
+    sets = [setting.real / name for name in MARKED_SETS] if setting.real else [marked_set(setting)]
+    ours = theirs = 0.0
+    for each in sets:
+        folders = each / "images", each / "marks"
+        words = "segment", folders[0], "--marks", folders[1], "--save", "classes"
+        ours += race(partial(run_afresh, *words), rounds=setting.rounds)[0]
+        with scratch() as out:
+            theirs += seconds(
+                partial(run, sys.executable, "-m", "benchmarks.forest", *folders, out)
+            )
+    names = ", ".join(each.name for each in sets)
+    yield faster(f"`segment --marks --save classes`: {names}", ours, "the forest", theirs, 4)
 
 
-def opencv(setting: Setting) -> Iterator[Row]:
-    cv2.setNumThreads(1)
-    # filter2D correlates, so the kernels are flipped.
-    kernels = [part(k[::-1, ::-1]).copy() for k in BANK.kernels() for part in (np.real, np.imag)]
-    for side in SIDE, setting.large_side // 2:
-        image = noise(side)
-        one = partial(cv2.filter2D, image, -1, borderType=cv2.BORDER_REFLECT)
-        works = partial(BANK.apply, image), partial(on_all_cores, one, kernels)
-        responses, parts = (work() for work in works)
-        triples = zip(responses, parts[::2], parts[1::2], strict=True)
-        error = max(abs(mine - (re + 1j * im)).max() / abs(mine).max() for mine, re, im in triples)
-        if error > 0.01:
-            raise click.ClickException(f"OpenCV's responses differ by {error:.1%} of the peak.")
-        del responses, parts, triples
-        ours, theirs = race(*works, rounds=2 * setting.rounds)
-        peer = f"OpenCV `filter2D`, equal within {error:.2%}"
-        yield faster(f"`GaborBank.apply`, 24 filters, {side} a side", ours, peer, theirs, 3)
+def marked_set(setting: Setting) -> Path:
+    """Mosaics of the same four textures, with strokes on the first."""
+    folder = setting.folder / "generated"
+    for kind in "images", "marks":
+        (folder / kind).mkdir(parents=True)
+    for seed in reversed(range(setting.images // 2 + 1)):
+        mosaic = Mosaic(SIDE, 4, seed=seed, textures=["weave", "cells", "sand", "maze"])
+        Image.fromarray(mosaic.image).save(folder / f"images/{seed}.png")
+    Image.fromarray(strokes(mosaic.classes).astype(np.uint8)).save(folder / "marks/0.png")
+    return folder
 
 
-def skimage(setting: Setting) -> Iterator[Row]:
-    image = noise(SIDE)
+def refit(setting: Setting) -> Iterator[Row]:
+    """With the features kept: the new marks are sampled, and the classes are fitted again."""
+    mosaic, config = Mosaic(1024 // setting.shrink, 5), Config()
+    source = ArraySource(mosaic.image[..., None])
+    common = Normalisation.common([Normalisation.of(source, None)])
+    cache, names = FeatureCache(source, config, common), list("abcde")
+    cache.sample(None, images=1)
+    painted = ArraySource(strokes(mosaic.labels)[..., None])
+    [ours] = race(
+        lambda: shared.model_from_marks([cache.sample(painted, images=1)], names, config, common),
+        rounds=3 * setting.rounds,
+    )
+    yield within(
+        f"fitting again after a stroke, {len(mosaic.image)} a side", ours, "the limit", 0.3, 1
+    )
 
-    def one(each: GaborFilter) -> object:
-        angle = -np.radians(each.angle)
-        return gabor(image, each.frequency, angle, sigma_x=each.sigma_x, sigma_y=each.sigma_y)
 
-    [ours] = race(partial(BANK.apply, image), rounds=2 * setting.rounds)
-    theirs = seconds(partial(on_all_cores, one, BANK.filters))
-    work = f"`GaborBank.apply`, 24 filters, {SIDE} a side"
-    yield faster(work, ours, "scikit-image `gabor`", theirs, 100)
+def on_cores(count: int, work: Callable[[int], object]) -> None:
+    """Keep the work, and the processes that it starts, to so many cores."""
+    allowed = psutil.Process().cpu_affinity()
+    psutil.Process().cpu_affinity(allowed[:count])
+    try:
+        work(count)
+    finally:
+        psutil.Process().cpu_affinity(allowed)
 
 
-def ffts(setting: Setting) -> Iterator[Row]:
-    """Beside one forward transform, and an inverse one of each response's size, by scipy."""
+def cores(setting: Setting) -> Iterator[Row]:
+    mosaic, folder = Mosaic(3072 // setting.shrink, 20), setting.folder / "cores"
+    mosaic.write(folder)
+    image = read_image(folder / "images/mosaic.tif")
+    ways = {
+        "command": lambda count: run_afresh("segment", folder / "images", "--jobs", count),
+        "library": lambda count: segment(image, workers=count),
+    }
+    for way, work in ways.items():
+        two, one = race(*(partial(on_cores, n, work) for n in (2, 1)), rounds=setting.rounds)
+        yield faster(f"{len(image):,} a side on two cores, by {way}", two, "one core", one, 1.6)
+    share = serial_share(image)
+    yield alone("its serial share", f"{share:.1%}", verdict("under 10%", share < 0.1))
 
-    def bare(image: np.ndarray, responses: list[np.ndarray], workers: int) -> None:
-        fft.rfft2(image, workers=workers)
-        for response in responses:
-            fft.ifft2(response, workers=workers)
 
-    for side in SIDE, setting.large_side // 2:
-        image = noise(side)
-        peer = partial(bare, image, list(BANK.apply(image)), CORES)
-        ours, theirs = race(partial(BANK.apply, image), peer, rounds=2 * setting.rounds)
-        yield within(f"`GaborBank.apply`, {side} a side", ours, "its bare FFTs", theirs)
+def serial_share(image: np.ndarray) -> float:
+    """The share of the time from pixels to labels that lies outside the work on blocks."""
+    shareable = []
 
-    image, config = noise(SIDE), Config()
-    filters = GaborBank.from_config(config.bank).filters
+    def timed_map(work: Callable, items: Iterable) -> list:
+        results = []
+        shareable.append(seconds(lambda: results.extend(map(work, items))))
+        return results
 
-    def pooled() -> list[np.ndarray]:
-        spectrum = np.fft.fft2(image, norm="forward")
-        return [sampled_magnitudes(spectrum, each, config.textons.cell) for each in filters]
+    source = ArraySource(np.atleast_3d(image))
+    total = seconds(lambda: list(segment_source(source, Config(), map=timed_map).tiles()))
+    return 1 - sum(shareable) / total
 
-    peer = partial(bare, image, [each.astype(np.complex64) for each in pooled()], 1)
-    ours, theirs = race(pooled, peer, rounds=5 * setting.rounds)
-    yield within(f"the filter stage of `segment`, {SIDE} a side", ours, "its bare FFTs", theirs)
+
+def tiny(setting: Setting) -> Iterator[Row]:
+    folder, count, grey = setting.folder / "tiny", 2000 // setting.shrink, Mosaic(SIDE).image
+    folder.mkdir()
+    corners = np.random.default_rng(0).integers(SIDE - 32, size=(count, 2))
+    for number, (top, left) in enumerate(corners):
+        tifffile.imwrite(folder / f"{number}.tif", grey[top : top + 32, left : left + 32])
+    ours = seconds(partial(run_afresh, "segment", folder))
+    yield alone(f"`segment`, {count:,} images of 32 x 32", f"{ours:.3g} s")
 
 
 def start(setting: Setting) -> Iterator[Row]:
@@ -175,50 +174,64 @@ def start(setting: Setting) -> Iterator[Row]:
 
 
 def scaling(setting: Setting) -> Iterator[Row]:
-    """Of the library's `segment`: starting a process would flatter the ratio."""
-    sides = setting.large_side, SIDE
+    """Of the library on one core: starting a process, or more cores, would flatter the ratio."""
+    side = 4096 // setting.shrink
     for name, regions in ("even texture", 1), ("5 regions", 5), ("400 regions", 400):
-        works = [partial(segment, Mosaic(side, regions).image) for side in sides]
-        large, small = race(*works, rounds=setting.rounds)
-        work = f"a million pixels at {sides[0]} a side, {name}"
-        ours, theirs = 1e6 * large / sides[0] ** 2, 1e6 * small / SIDE**2
+        small, big = (partial(segment, Mosaic(n, regions).image, workers=1) for n in (SIDE, side))
+        theirs = 1e6 * race(small, rounds=2 * setting.rounds)[0] / SIDE**2
+        ours, work = 1e6 * seconds(big) / side**2, f"a million pixels at {side} a side, {name}"
         yield within(work, ours, f"the same at {SIDE}", theirs, 1.5)
 
 
 def first_run(setting: Setting) -> Iterator[Row]:
-    command = "segment", next(iter(setting.counts))
-    with scratch() as cache, scratch() as out:
-        cold = "env", f"NUMBA_CACHE_DIR={cache}", *COMMAND, *command, "-o", out
-        ours = seconds(partial(run, *cold))
+    with scratch() as cache:
+        cold = "env", f"NUMBA_CACHE_DIR={cache}", *COMMAND
+        ours = seconds(partial(run_afresh, "segment", next(iter(setting.counts)), command=cold))
     yield within("the very first run, which compiles", ours, "the limit", 15, 1)
 
 
 ROWS = {
     each.__name__: each
-    for each in (batch, single, opencv, skimage, start, scaling, first_run, ffts)
+    for each in (
+        *(batch, single, ward, marks, refit, cores, tiny),
+        *(filters.filter_stage, filters.opencv, filters.skimage, filters.ffts),
+        *(start, scaling, first_run, large),
+    )
 }
 
 
+def warm_up(folder: Path) -> None:
+    """Compile the loops of every path, so that no row pays for it."""
+    mosaic = Mosaic(SIDE // 2, 2)
+    mosaic.write(folder)
+    run_afresh("segment", folder / "images")
+    segment(mosaic.image, {"links": {"by": "tone"}})
+    segment(mosaic.image, marks=strokes(mosaic.labels))
+
+
 @click.command(help=__doc__)
-@click.argument(
-    "data", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("data", required=False, type=_FOLDER)
+@click.argument("real", required=False, type=_FOLDER)
 @click.option("--only", multiple=True, type=click.Choice(list(ROWS)), help="Time just these rows.")
+@click.option("--skip", multiple=True, type=click.Choice(list(ROWS)), help="Leave these rows out.")
 @click.option("--images", default=40, show_default=True, help="At most this many in the batch.")
-@click.option("--large-side", default=4096, show_default=True, help="The bank gets half of it.")
-@click.option("--rounds", default=3, show_default=True, help="Quick rows take more.")
-def main(data: Path | None, only: tuple[str, ...], **sizes: int) -> None:
+@click.option("--shrink", default=1, help="Divide the large sizes by this, for a quick trial.")
+@click.option("--rounds", default=2, show_default=True, help="Quick rows take more, slow ones one.")
+def main(
+    data: Path | None, real: Path | None, only: tuple[str, ...], skip: tuple[str, ...], **sizes: int
+) -> None:
     if data and (data / "prague").is_dir():
         data /= "prague"
     if data and not all((data / kind).is_dir() for kind in ("images", "truth")):
         raise click.UsageError(f"{data} must hold images/ and truth/, itself or in prague/.")
-    print(f"{CORES} cores; {data or 'generated mosaics'}; the best wall time of several runs.\n")
+    if real and not all((real / name / "marks").is_dir() for name in MARKED_SETS):
+        raise click.UsageError(f"{real} must hold {', '.join(MARKED_SETS)}, each with marks/.")
+    print(f"{os.cpu_count()} cores; {data or 'generated mosaics'}; the best wall times.\n")
     with scratch() as folder:
-        setting = Setting(folder, data, **sizes)
-        Mosaic(SIDE).write(folder / "warm")
-        run_afresh("segment", folder / "warm/images")
-        rows = (row for name in only or ROWS for row in ROWS[name](setting))
-        print_table(["work", "time", "peer", "its time", "ratio", "target"], rows)
+        warm_up(folder / "warm")
+        setting = Setting(folder, data, real, **sizes)
+        names = [name for name in only or ROWS if name not in skip]
+        print_table(HEADER, (row for name in names for row in ROWS[name](setting)))
 
 
 if __name__ == "__main__":
