@@ -14,6 +14,7 @@ from msgspec import structs
 from gabor_legion.arrays.sources import ArraySource, Map
 from gabor_legion.classes import reading
 from gabor_legion.classes.marks.fit import fit_marks
+from gabor_legion.classes.marks.relevance import is_plain_tone
 from gabor_legion.classes.marks.sample import Sample
 from gabor_legion.classes.matching import OwnClasses, match_classes
 from gabor_legion.classes.merging import Stop
@@ -30,6 +31,9 @@ from gabor_legion.features.normalisation import Normalisation
 _RARE = 0.0025
 """A class with less than this share of all images is a blemish, and is left out."""
 _SIZEABLE = 0.025
+"""A texture with this share of all images counts against the number that was asked for."""
+_SAME_TONE = 0.25
+"""Two flat phases are one if no channel differs by more than this share of its contrast."""
 _TEXTURED = 0.75
 """A folder is one of plain textures if this share of its images are read by texture alone."""
 _PER_CLASS, _FEWEST_PER_CLASS = 6000, 24
@@ -42,6 +46,7 @@ class Survey:
 
     fingerprint: int
     is_blank: bool
+    is_featureless: bool
     by: str
     areas: np.ndarray
     """The pixels of each of its classes."""
@@ -63,7 +68,9 @@ class Survey:
             textures = fit_textures(_asking_for(features, None).textons, map)
         statistics = textures.statistics.apart() if textures else None
         own, areas = features.own, prediction.areas()[1:]
-        return cls(own.fingerprint, own.is_blank, found.by, areas, sample, statistics)
+        return cls(
+            own.fingerprint, own.is_blank, own.is_featureless, found.by, areas, sample, statistics
+        )
 
 
 def merge_surveys(surveys: Sequence[Survey], config: Config, common: Normalisation) -> ClassModel:
@@ -129,6 +136,7 @@ def _merged_textures(
 
 
 def _taught_by_matches(model: ClassModel, surveys: Sequence[Survey], config: Config) -> ClassModel:
+    surveys = _without_known_fields(surveys)
     present = [np.flatnonzero(each.areas) for each in surveys]
     matches = match_classes([*map(_own_classes, surveys, present)], config.links.classes)
     areas = np.concatenate([each.areas[own] for each, own in zip(surveys, present, strict=True)])
@@ -148,6 +156,30 @@ def _taught_by_matches(model: ClassModel, surveys: Sequence[Survey], config: Con
         taught=fit_marks(samples),
         patches=fullest(patch for each in samples for patch in each.patches),
     )
+
+
+def _without_known_fields(surveys: Sequence[Survey]) -> list[Survey]:
+    """A field of one flat phase has no edges, so it looks unlike that phase in other images.
+
+    It is left out if they show its tone.
+    """
+
+    def tones(survey: Survey) -> np.ndarray:
+        marked = survey.sample.marked
+        values = marked.features[:, is_plain_tone(survey.sample.names)]
+        return np.array(
+            [np.median(values[marked.classes == k], axis=0) for k in np.unique(marked.classes)]
+        )
+
+    varied = [tones(each) for each in surveys if not each.is_featureless]
+    if not varied:
+        return list(surveys)
+    known = np.concatenate(varied)
+    return [
+        each
+        for each in surveys
+        if not each.is_featureless or np.abs(known - tones(each)[0]).max(axis=1).min() > _SAME_TONE
+    ]
 
 
 def _own_classes(survey: Survey, present: np.ndarray) -> OwnClasses:

@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from gabor_legion.classes.marks.novelty import novelty_weights
+from gabor_legion.classes.marks.novelty import compared_features
 from gabor_legion.classes.model import UNKNOWN, ClassModel
 from gabor_legion.classes.model_version_1 import migrate
+from gabor_legion.classes.texture.borders import Borders
 from gabor_legion.config.schema import MOST_CLASSES
 from gabor_legion.errors import UsageError
 from gabor_legion.features import image as feature_set
@@ -110,16 +111,20 @@ def _check(model: ClassModel) -> None:
         floats += [(models.count, found), (models.mean, found, size)]
         floats += [(models.scatter, found, size, size), (textures.unevenness, found, size)]
         floats += [(textures.colours, found, BINS)]
+        for stored, empty in zip(textures.borders, Borders.none(size), strict=True):
+            _require(stored.shape == empty.shape, "its textures have borders")
         sizes = models.count, textures.colours.sum(axis=1)
         _require(all((each > 0).all() for each in sizes), "a class is empty")
         _require(min(textures.colours.min(), textures.unevenness.min()) >= 0, "a count is negative")
         _require(all(map(_positive, models.scatter)), "a covariance is negative")
     if taught := model.taught:
         net, size, outputs = taught.perceptron, len(taught.features), len(taught.numbers)
-        hidden, compared = len(net.first_bias), len(novelty_weights(taught.features)[0])
+        hidden, compared = len(net.first_bias), len(compared_features(taught.features)[0])
         floats += [(net.first, size, hidden), (net.first_bias, hidden)]
         floats += [(net.second, hidden, outputs), (net.second_bias, outputs)]
-        floats += [(taught.prototypes, len(taught.prototypes), compared)]
+        prototypes, limits = taught.novelty.prototypes, taught.novelty.limits
+        floats += [(prototypes, len(limits), compared), (limits, len(prototypes))]
+        _require(limits.min() > 0, "a limit is negative")
         _require(taught.rows.shape == (len(taught.row_numbers), size), "its samples do not fit")
         _require(outputs > 0 and 0 <= taught.smoothing < math.inf, "its marks do not fit")
         numbers += [*taught.numbers.tolist(), *taught.row_numbers.tolist()]

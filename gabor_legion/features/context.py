@@ -53,9 +53,9 @@ class Context:
         places = [((rows + 0.5) / s - 0.5, (columns + 0.5) / s - 0.5) for s in STRIDES]
         return np.hstack([interpolate(g, *at) for g, at in zip(self.grids, places, strict=True)])
 
-    def coarse(self, name: str) -> np.ndarray:
-        """A feature of the grid of 4 pixels."""
-        return self.grids[-1][self.names.index(name) - len(self.names)]
+    def plane(self, name: str) -> np.ndarray:
+        """One feature, on its own grid."""
+        return [plane for grid in self.grids for plane in grid][self.names.index(name)]
 
 
 class ContextBlock(Block[Context]):

@@ -25,9 +25,11 @@ _EVEN = 0.9
 _RING, _SURROUNDED = (2, 5), 0.8
 """So many cells away from a phase, this share of the cells are textured and of another tone."""
 _CROWDED = 2
+"""A phase has at most this many parts, on average, in each cluster of nearby ones."""
 _DISTINCT = 0.04
 """At most this share of the textured cells may be nearer to a phase than `_GAP`."""
 _GAP = 0.6
+"""In units of the image's contrast."""
 _MOST_PHASES = 4
 _CORE = 2
 """Pixels. A part of a phase holds a square that reaches so far from its centre."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gabor_legion.classes.marks.fit import is_local
+from gabor_legion.classes.marks.relevance import is_local
 from gabor_legion.classes.marks.sample import Rows, Sample
 from gabor_legion.classes.model import ClassModel, overrule
 

@@ -11,16 +11,12 @@ from gabor_legion.arrays.smoothing import smooth_within_edges
 from gabor_legion.arrays.sources import Map
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.arrays.windows import within
+from gabor_legion.classes.marks.borders import sharp_borders, textured_borders
 from gabor_legion.classes.marks.fit import Taught
-from gabor_legion.classes.marks.novelty import novel_cells
 from gabor_legion.classes.marks.perceptron import Perceptron, softmax
 from gabor_legion.classes.prediction import BlockPrediction
-from gabor_legion.classes.texture.mean_field import adapt_to_block
-from gabor_legion.classes.texture.refinement import refine_borders
-from gabor_legion.classes.texture.settings import Settings
-from gabor_legion.config import TextonsConfig
-from gabor_legion.features.context import FFT_HALO, Context, ContextBlock
-from gabor_legion.features.textons import make_textons, mirror_margins
+from gabor_legion.errors import UsageError
+from gabor_legion.features.context import Context, ContextBlock
 
 _STRIP_PIXELS = 4096
 """The hidden units of so many pixels stay in a core's own cache."""
@@ -28,7 +24,6 @@ _RESISTANCE = 0.3
 """Of edges to the smoothing, times the radius in pixels: a wide class has edges inside it."""
 _WIDE = 20
 """Classes that are smoothed over so many pixels are textures, whose borders are then refined."""
-_ROUNDS = 2
 _OWN_SHARE = 0.15
 """The weight of a pixel's own probabilities beside the smoothed ones."""
 
@@ -45,6 +40,8 @@ def predict_block(taught: Taught, unknown: bool, block: ContextBlock) -> BlockPr
     context = block.features()
     if context is None:
         return None
+    if context.names != taught.features:
+        raise UsageError("the model does not fit its own settings, so its file was changed.")
     chances = _probabilities(context, taught.perceptron)
     if taught.smoothing:
         halves = [pool(each, 2) for each in chances]
@@ -54,11 +51,13 @@ def predict_block(taught: Taught, unknown: bool, block: ContextBlock) -> BlockPr
         add_doubled(smooth * np.float32(1 - _OWN_SHARE), chances)
     classes, certainty = np.empty(chances.shape[1:], np.int16), chances[0].copy()
     _likeliest(chances, classes, certainty)
-    if unknown and (novel := novel_cells(context, taught.prototypes)).any():
+    if taught.flat:
+        classes = sharp_borders(context, classes)
+    if unknown and (novel := taught.novelty.cells(context)).any():
         novel = enlarge(novel, 4)
         classes[novel], certainty[novel] = len(chances), 0.5
     if taught.smoothing >= _WIDE:
-        classes = _textured_borders(context, classes, block)
+        classes = textured_borders(context, classes, block.bank)
 
     zoom, window = block.step // block.cell, block.pixels(block.cells)
     own = within(window, block.pixels(block.seen))
@@ -67,20 +66,6 @@ def predict_block(taught: Taught, unknown: bool, block: ContextBlock) -> BlockPr
     cells = tuple(slice(axis.start // step, -(-axis.stop // step)) for axis in own)
     magnitudes = context.magnitudes[cells]
     return BlockPrediction.of(window, classes, context.mask, step, certainty, magnitudes)
-
-
-def _textured_borders(context: Context, classes: np.ndarray, block: ContextBlock) -> np.ndarray:
-    """Wide features blur the borders of wide classes. The image's own textons place them better."""
-    cells = np.ascontiguousarray(classes[2::4, 2::4], np.int32)
-    if cells.min() == cells.max():
-        return classes
-    whole = np.s_[0 : cells.shape[0], 0 : cells.shape[1]]
-    channels, inner = mirror_margins(context.channels, whole, 4, FFT_HALO)
-    has_data = np.ones(cells.shape, bool)
-    textons = make_textons(channels, channels[:1], inner, has_data, block.bank, TextonsConfig())
-    for _ in range(_ROUNDS):
-        cells = adapt_to_block(textons.vectors, cells, Settings())
-    return refine_borders(textons.fine, cells, Settings(), 4)
 
 
 def _probabilities(context: Context, perceptron: Perceptron) -> np.ndarray:
