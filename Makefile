@@ -4,7 +4,7 @@ BIN := .venv/bin
 RUN := $(BIN)/gabor-legion
 SAMPLES := sample_images
 
-.PHONY: help demo test paper brodatz accuracy benchmark
+.PHONY: help demo test paper brodatz accuracy real benchmark
 
 help:
 	@echo "make demo                 segment the samples into out/demo"
@@ -12,7 +12,8 @@ help:
 	@echo "make paper                redo the paper's two experiments into out/paper"
 	@echo "make brodatz BRODATZ=DIR  build mosaics from your plates, segment and score them"
 	@echo "make accuracy DATA=DIR    score every set of images and truth in DIR"
-	@echo "make benchmark [DATA=DIR] time the product beside its peers; ONLY=ROWS chooses rows"
+	@echo "make real DATA=DIR        score every real set in DIR, beside a threshold and a forest"
+	@echo "make benchmark [DATA=DIR] time the product beside its peers; also REAL=DIR and ONLY=ROWS"
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -26,7 +27,9 @@ help:
 demo: .venv/installed
 	$(RUN) segment $(SAMPLES)/images -o out/demo --overwrite
 	$(RUN) score out/demo/labels $(SAMPLES)/truth
-	@echo "Open out/demo/report.html in a browser."
+	$(RUN) segment $(SAMPLES)/images/rock.png -o out/demo-marks --marks $(SAMPLES)/marks --overwrite
+	$(RUN) score out/demo-marks/classes/rock.tif $(SAMPLES)/truth/rock.png --match none
+	@echo "Open out/demo/report.html, and out/demo-marks/report.html for classes taught by strokes."
 
 test: .venv/installed-dev
 	$(BIN)/pytest
@@ -50,5 +53,8 @@ brodatz: .venv/installed
 accuracy: .venv/installed-dev
 	$(BIN)/python -m benchmarks.accuracy "$${DATA:?name the folder, as in make accuracy DATA=DIR}"
 
+real: .venv/installed-dev
+	$(BIN)/python -m benchmarks.real "$${DATA:?name the folder, as in make real DATA=DIR}"
+
 benchmark: .venv/installed-dev
-	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"} $(addprefix --only=,$(ONLY))
+	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"} $${REAL:+"$$REAL"} $(addprefix --only=,$(ONLY))

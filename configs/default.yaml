@@ -1,5 +1,5 @@
-# Link adaptation: texture models compete for cells, and cells that prefer the same model are
-# linked. Every pixel with data gets a region. The values here are the defaults, so a file of your
+# Every pixel gets a class, by tone or by texture, and neighbours of one class are linked. Every
+# pixel with data gets a region. The values here are the defaults, so a file of your
 # own needs only the lines that it changes. docs/configuration.md lists every key.
 
 bank:                   # both link methods use every key of the bank
@@ -8,13 +8,14 @@ bank:                   # both link methods use every key of the bank
 
 textons:                # both methods use m, cell and pooling; only adaptive uses the rest
   m: null               # keep each texton's m largest entries; null keeps all
-  cell: 4               # pixels a side for each oscillator
+  cell: 4               # pixels a side for each texton
   scale: null           # 2 for a texture twice as coarse as the bank expects; null finds it
   orientation: keep
 
-links:                  # adaptive uses classes, detail and min_area; angle uses threshold
+links:                  # adaptive uses by, classes, detail and min_area; angle uses threshold
   method: adaptive
-  classes: null         # how many textures; null finds the count
+  by: null              # tone or texture; null chooses for each image
+  classes: null         # how many classes; null finds the count
   detail: 0             # -5 (coarser) to 5 (finer)
   min_area: null        # pixels in the smallest region; null chooses
 

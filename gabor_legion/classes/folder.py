@@ -34,6 +34,7 @@ _SIZEABLE = 0.025
 """A texture with this share of all images counts against the number that was asked for."""
 _SAME_TONE = 0.25
 """Two flat phases are one if no channel differs by more than this share of its contrast."""
+_FEWEST_CELLS = 240
 _TEXTURED = 0.75
 """A folder is one of plain textures if this share of its images are read by texture alone."""
 _PER_CLASS, _FEWEST_PER_CLASS = 6000, 24
@@ -112,6 +113,8 @@ def _merged_textures(
     stop = Stop.of(links)._replace(most=np.inf)
     textures, became, _ = merge_many(TextureStatistics.stack(parts), stop)
     kept = _common_enough(textures.count, config)
+    if not links.min_area:  # A few cells where three textures meet are no texture.
+        kept = kept[textures.count[kept] >= min(_FEWEST_CELLS, _SIZEABLE * textures.count.sum())]
     if links.classes:
         if np.sum(textures.count > _SIZEABLE * textures.count.sum()) > links.classes:
             return None

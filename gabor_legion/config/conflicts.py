@@ -9,6 +9,7 @@ from gabor_legion.config.schema import MOST_FILTERS, WIDEST_SIGMA, Config, Legio
 _UNUSED_BY = {
     "adaptive": ["links.threshold"],
     "angle": [
+        "links.by",
         "links.classes",
         "links.detail",
         "links.min_area",

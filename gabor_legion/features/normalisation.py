@@ -146,8 +146,9 @@ class Normalisation(Struct, frozen=True, eq=False):
         """Whether the image is one flat phase, whose level could be any phase under any light."""
         tone, contrast = self.landmarks
         # The steps of white noise are 1.4 times its spread, and those of a texture are less.
-        steps, spread = np.median(contrast[:, :2]), np.median(contrast[:, -1])
-        return self.is_blank or bool(steps > spread > 3 * tone.mean(axis=1).std())
+        steps, spread = contrast[:, :2].mean(axis=1), contrast[:, -1]
+        is_noise = np.mean(steps > spread) > 0.9
+        return self.is_blank or bool(is_noise and spread.mean() > 3 * tone.mean(axis=1).std())
 
     @property
     def fingerprint(self) -> int:
