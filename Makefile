@@ -28,7 +28,7 @@ demo: .venv/installed
 	$(RUN) segment $(SAMPLES)/images -o out/demo --overwrite
 	$(RUN) score out/demo/labels $(SAMPLES)/truth
 	$(RUN) segment $(SAMPLES)/images/rock.png -o out/demo-marks --marks $(SAMPLES)/marks --overwrite
-	$(RUN) score out/demo-marks/classes/rock.tif $(SAMPLES)/truth/rock.png --match none
+	$(RUN) score out/demo-marks/classes/rock.tif $(SAMPLES)/classes/rock.png --match none
 	@echo "Open out/demo/report.html, and out/demo-marks/report.html for classes taught by strokes."
 
 test: .venv/installed-dev

@@ -16,6 +16,8 @@ _TOGETHER = 0.3
 _NEW_CLASS = 0.35
 """With no count given, one more class must explain this share of the usual squared distance
 between the classes of one image, for each of the classes that move to it."""
+_CROWDED, _LARGE = 0.3, 0.15
+"""It is also added if, in this share of the images, two classes that each cover this much are one."""
 _STARTS, _ITERATIONS = 12, 6
 _MOST_IMAGES = 64
 """The centres are sought in this many images, and the others' classes are then matched to them."""
@@ -45,7 +47,8 @@ def match_classes(images: Sequence[OwnClasses], count: int | None) -> list[np.nd
             lower, more = _best_centres(*some, count + 1)
             moved = np.concatenate([_assign(own, more)[0] for own in some[0]])
             smallest = np.bincount(moved, np.concatenate(some[1]), count + 1).min()
-            if cost - lower <= gain * max(smallest, 0.1 * len(some[0]) ** 0.5):
+            worth_it = cost - lower > gain * max(smallest, 0.1 * len(some[0]) ** 0.5)
+            if not worth_it and _crowded(*some, centres) <= _CROWDED:
                 break
             count, cost, centres = count + 1, lower, more
     matches = [_assign(own, centres)[0] for own in points]
@@ -72,6 +75,14 @@ def _usual_distance(points: Sequence[np.ndarray]) -> float:
     tables = [np.square(own[:, None] - own).sum(axis=2) for own in points if len(own) > 1]
     nearest = [np.sort(table)[:, 1] for table in tables]
     return float(np.median(np.concatenate(nearest))) if nearest else 1.0
+
+
+def _crowded(
+    points: Sequence[np.ndarray], weights: Sequence[np.ndarray], centres: np.ndarray
+) -> float:
+    """The share of the images in which two large classes have the same centre."""
+    large = [_assign(p, centres)[0][w**2 > _LARGE] for p, w in zip(points, weights, strict=True)]
+    return float(np.mean([len(set(own)) < len(own) for own in large]))
 
 
 def _best_centres(
