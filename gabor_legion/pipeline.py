@@ -24,7 +24,7 @@ def segment_source(
     tile_size: int | None = None,
     map: Map = map,
 ) -> TiledResult:
-    """With a `tile_size`, no features are kept. `map` may hand blocks to other cores or machines."""
+    """With a `tile_size`, no features are kept. `map` may hand blocks to other processes."""
     if config.links.method == "angle":
         return _as_published(source, config, model, tile_size)
     config = model.adjust(config) if model else config

@@ -35,6 +35,7 @@ _SIZEABLE = 0.025
 _SAME_TONE = 0.25
 """Two flat phases are one if no channel differs by more than this share of its contrast."""
 _FEWEST_CELLS = 240
+"""A texture needs so many cells in all, unless it is sizeable."""
 _TEXTURED = 0.75
 """A folder is one of plain textures if this share of its images are read by texture alone."""
 _PER_CLASS, _FEWEST_PER_CLASS = 6000, 24

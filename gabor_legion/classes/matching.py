@@ -17,7 +17,7 @@ _NEW_CLASS = 0.35
 """With no count given, one more class must explain this share of the usual squared distance
 between the classes of one image, for each of the classes that move to it."""
 _CROWDED, _LARGE = 0.3, 0.15
-"""It is also added if, in this share of the images, two classes that each cover this much are one."""
+"""It is also added if, in this share of the images, two classes of this share would be one."""
 _STARTS, _ITERATIONS = 12, 6
 _MOST_IMAGES = 64
 """The centres are sought in this many images, and the others' classes are then matched to them."""

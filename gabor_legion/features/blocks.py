@@ -1,4 +1,4 @@
-"""Blocks: the parts in which features are computed. They depend on an image's size, not on memory."""
+"""Blocks: the parts in which features are computed. They depend only on an image's size."""
 
 import math
 from dataclasses import dataclass

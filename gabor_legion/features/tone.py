@@ -62,7 +62,8 @@ class ToneBlock(Block[Tone]):
         near, far = (blur(channels[0], sigma) for sigma in _RELIEF_SIGMAS)
         [relief] = smooth_within_edges([near - far], edges, _RELIEF_REACH, _RELIEF_RESISTANCE)
 
-        plateau = plateaus(blur(gradient, 0.7), np.tensordot(whitener.sum(axis=0), smooth, 1), _DESCENTS)
+        blend = np.tensordot(whitener.sum(axis=0), smooth, 1)
+        plateau = plateaus(blur(gradient, 0.7), blend, _DESCENTS)
         own = within(self.pixels(self.cells), self.pixels(self.seen))
         values = np.reshape([*smooth, relief, roughness], (len(smooth) + 2, -1))
         return Tone(values, plateau[own], gradient[own], mask)

@@ -8,7 +8,8 @@ from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.classes.kmeans import kmeans, nearest
 from gabor_legion.classes.marks.sample import Rows, Sample
 
-_COMPONENTS = 16
+_COMPONENTS = 8
+"""How many principal components of the features are clustered."""
 
 
 @one_blas_thread()

@@ -30,7 +30,7 @@ _LEAST_VOTE = 0.15
 
 
 def refine_borders(fine: np.ndarray, cells: np.ndarray, usual: Settings, step: int) -> np.ndarray:
-    """Each pixel's class, from the squares' features and the classes of cells `step` pixels wide."""
+    """Each pixel's class, from the squares' features and the classes of cells of `step` pixels."""
     local, numbers = renumber(cells)
     per_cell = len(fine) // len(cells)
     share = usual.smoothing / Settings().smoothing

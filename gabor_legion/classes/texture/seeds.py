@@ -13,8 +13,9 @@ SEEDS = 40
 _BLOCKS = 1024
 """About how many blocks of cells are clustered."""
 _COMPONENTS = 12
+"""How many directions of the textons are kept for the clustering."""
 _APART = 1.5
-"""Joining clusters that do not touch costs this much more. Patches of one texture still meet."""
+"""Merging clusters that do not touch costs this much more. Patches of one texture still meet."""
 
 
 def seed_classes(
@@ -22,7 +23,7 @@ def seed_classes(
 ) -> np.ndarray:
     """Each cell's class from 0, or -1 where it has no data. `fine` seeds are of smaller blocks."""
     grain = 1 if fine else 2
-    points = _telling_components(pool(pad_to_multiple(vectors, grain), grain))
+    points = _discriminant_components(pool(pad_to_multiple(vectors, grain), grain))
     side = max(round(math.sqrt(has_data.size / _BLOCKS) / 2), 1)
     points = pool(pad_to_multiple(points, side), side)
     weights = pool(pad_to_multiple(has_data.astype(np.float32), grain * side), grain * side)
@@ -32,7 +33,7 @@ def seed_classes(
     return np.where(has_data, classes, -1)
 
 
-def _telling_components(vectors: np.ndarray) -> np.ndarray:
+def _discriminant_components(vectors: np.ndarray) -> np.ndarray:
     """The directions in which textons vary most over the image, against how they vary nearby."""
     size = vectors.shape[2]
     smooth = np.stack([blur(vectors[..., k], 1) for k in range(size)], axis=2)
@@ -73,7 +74,7 @@ def _ward(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
 def _cluster(
     centres: np.ndarray, sizes: np.ndarray, touch: np.ndarray, merges: int, parent: np.ndarray
 ) -> None:
-    """Make the cheapest merges. Each cluster's best offer is renewed only when it comes up stale."""
+    """Make the cheapest merges. A cluster's best partner is sought again only if it has changed."""
     count = sizes.size
     offer, costs = np.empty(count, np.float32), np.empty(count, np.float32)
     partner, offered_size = np.empty(count, np.intp), np.empty(count, np.float32)
