@@ -46,8 +46,8 @@ def fit_all(pool: Executor, data: Path, real: Path, passes: int) -> list[AllWeig
         click.echo(f"Merging by {decision}: {len(views)} views.")
         add(partial(fit_merges, decision, gather(pool, weights[-1], work, views)))
 
-    # Each view is read under weights that have not seen it, as a user's image will be.
-    views = [view for seed in range(passes // 2 + 1) for view in draws(data, real, "reading", seed)]
+    # Half the views are read under weights that have not seen them, as a new kind of image is.
+    views = [view for seed in range(passes + 1) for view in draws(data, real, "reading", seed)]
     click.echo(f"Choosing a reading, and doubt: {len(views)} views.")
     outcomes = gather(pool, {}, partial(_left_out, weights), views)
     strokes = [Draw(data, real, kind, 0, seed) for kind in REAL_SETS for seed in range(2)]
@@ -56,7 +56,7 @@ def fit_all(pool: Executor, data: Path, real: Path, passes: int) -> list[AllWeig
 
 
 def _left_out(weights: list[AllWeights], draw: Draw) -> list:
-    return under(weights[draw.fold], reading_outcomes, draw)
+    return under(weights[draw.fold if draw.seed % 2 else -1], reading_outcomes, draw)
 
 
 @click.command(help=__doc__)

@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 
 MOSAIC_SETS = {
     "prague": Kind(6, 0, 3),
-    "photos": Kind(3, 0.3, 3),
+    "photos": Kind(3, 0.3, 5),
     "outex": Kind(1.2, 0, 1),
     "brodatz": Kind(1, 0, 1),
     "varied": Kind(1, 0, 1),
@@ -39,7 +39,7 @@ MOSAIC_SETS = {
 }
 REAL_SETS = {
     "uhcs": Kind(1, 0.1, 1, fold=0),
-    "lumenstone": Kind(0.2, 2, 1, fold=0),
+    "lumenstone": Kind(0.2, 2, 2, fold=0),
     "dubai": Kind(0.8, 0.6, 1, fold=0),
     "sonar": Kind(1, 0.1, 1, fold=1),
     "sandstone": Kind(0.1, 1, 1, fold=1),

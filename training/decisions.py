@@ -26,9 +26,9 @@ _MERGES = {
 """The leaning is added to the log-odds: a class has many rounds in which to merge wrongly, and
 the loss guards against each, which leaves too many classes apart at the end."""
 _OUTCOMES = {
-    "first-look": {"hinges": 3, "ridge": 2e-4},
-    "second-look": {"hinges": 3, "ridge": 2e-4},
-    "reading": {"hinges": 3, "ridge": 3e-4},
+    "first-look": {"hinges": 2, "ridge": 5e-4},
+    "second-look": {"hinges": 2, "ridge": 3e-4},
+    "reading": {"hinges": 2, "ridge": 6e-4},
     "doubt-texture": {"hinges": 1, "ridge": 3e-4},
     "doubt-tone": {"hinges": 0, "ridge": 1e-3},
     "doubt-model": {"hinges": 0, "ridge": 1e-4},

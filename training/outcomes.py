@@ -18,6 +18,8 @@ from gabor_legion.measure.score import score
 from training.data import Draw, Example, labelled
 from training.strokes import draw_strokes
 
+_MARGIN = 0.04
+"""Tone must be better by this much. Where it is wrong it scatters specks, which the score hides."""
 _TOLD_SHARE = 0.4
 """In so many of the views the count of classes is given."""
 
@@ -48,7 +50,7 @@ def reading_outcomes(draw: Draw) -> list[Outcome]:
     first_look = reading_features.of_image(features)
     second_look = first_look | reading_features.of_textures(textured.textures.statistics)
     last_look = second_look | reading_features.of_tones(toned.tones.statistics)
-    gain = tone - texture
+    gain = tone - texture - _MARGIN
     return [
         Outcome(example.kind, example.fold, "first-look", first_look, gain > 0, abs(gain)),
         Outcome(example.kind, example.fold, "second-look", second_look, gain > 0, abs(gain)),
