@@ -74,7 +74,7 @@ def _tone_if_better(features: ImageFeatures, textures: Textures, map: Map) -> Re
 
 
 def by_tone(features: ImageFeatures, map: Map = map) -> Reading:
-    sample = ToneSample.of(features.tone, map)
+    sample = ToneSample.of(features.tone, map, features.config.links.classes or 1)
     return Reading(tones=fit_tones(sample, features.normalisation, Stop.of(features.config.links)))
 
 

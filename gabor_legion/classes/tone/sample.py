@@ -14,7 +14,7 @@ from gabor_legion.features.tone import ToneBlock
 
 DISTANCES = 2, 6, 20
 """Pixels. Neighbours are looked at so far below and so far to the right."""
-PIXELS = 6000
+_FEWEST_PIXELS, _PER_CLASS, _MOST_PIXELS = 6000, 1500, 30_000
 _MOST_BLOCKS = 24
 
 
@@ -29,8 +29,9 @@ class ToneSample(NamedTuple):
     """The pixel's row and column."""
 
     @classmethod
-    def of(cls, blocks: Sequence[ToneBlock], map: Map = map, count: int = PIXELS) -> Self:
-        """About `count` pixels of an image. A large one gives them from some of its blocks."""
+    def of(cls, blocks: Sequence[ToneBlock], map: Map = map, classes: int = 1) -> Self:
+        """Enough pixels for so many `classes`. A large image gives them from some of its blocks."""
+        count = min(max(_PER_CLASS * classes, _FEWEST_PIXELS), _MOST_PIXELS)
         order, parts = scattered(len(blocks)), list[Self]()
         draw = partial(cls._of_block, math.ceil(count / min(len(blocks), _MOST_BLOCKS)))
         while order and len(parts) < _MOST_BLOCKS // 2:  # Many blocks may have no data.
