@@ -66,8 +66,8 @@ def _own_pixels(slope, *_):
     return np.arange(slope.size).reshape(slope.shape)
 
 
-def _even_weights(marked, *_):
-    return np.ones(marked.shape[1], np.float32)
+def _even_weights(marked, classes, names, allowed):
+    return allowed.astype(np.float32)
 
 
 PARTS = {
@@ -94,6 +94,7 @@ PARTS = {
         "no smoothing within edges": ("features.tone.smooth_within_edges", _unchanged),
         "rims keep their own tone": ("features.tone.plateaus", _own_pixels),
         "classes of rims kept": ("classes.tone.fit._rims", _always([])),
+        "twins in tone kept": ("classes.tone.fit._TWIN_GAP", 0),
         "no relief": ("classes.tone.fit._RELIEF_WEIGHT", 0),
         "no roughness": ("classes.tone.fit._ROUGHNESS_WEIGHT", 0),
         "no allowance for drift": ("classes.tone.fit._drift_whitener", _always(np.eye(3))),
@@ -106,7 +107,9 @@ PARTS = {
         "exposures not matched": ("features.exposure.Matcher._starts", _always(())),
         "no self-training": ("classes.marks.perceptron.Training.supervised", 1),
         "no shifts between images": ("classes.marks.perceptron.Training.shifts", (0, 0)),
-        "all features weigh alike": ("classes.marks.fit._relevance", _even_weights),
+        "all features weigh alike": ("classes.marks.fit.relevance", _even_weights),
+        "flat phases like any class": ("classes.marks.fit.are_flat_phases", _always(False)),
+        "no sharpened borders": ("classes.marks.predict.sharp_borders", lambda _, classes: classes),
         "no smoothing": ("classes.marks.fit._smoothing", _always(0.0)),
         "no textons for the borders": ("classes.marks.predict._WIDE", np.inf),
     },
@@ -130,7 +133,8 @@ MODULES = {
     ],
     "marks": [
         "features.context",
-        *(f"classes.marks.{each}" for each in ("fit", "novelty", "predict", "sample")),
+        *(f"classes.marks.{each}" for each in ("sample", "relevance", "fit")),
+        *(f"classes.marks.{each}" for each in ("predict", "borders", "novelty")),
     ],
 }
 SETTINGS = {"texture": Settings, "marks": Training}

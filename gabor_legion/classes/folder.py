@@ -70,6 +70,7 @@ class Survey:
             textures = fit_textures(_asking_for(features, None).textons, map)
         statistics = textures.statistics.apart() if textures else None
         own, areas = features.own, prediction.areas()[1:]
+        areas = np.pad(areas, (0, len(found) - len(areas)))
         return cls(
             own.fingerprint, own.is_blank, own.is_featureless, found.by, areas, sample, statistics
         )
@@ -113,7 +114,10 @@ def _merged_textures(
     parts, links = [each.textures for each in surveys if each.textures], config.links
     stop = Stop.of(links)._replace(most=np.inf)
     textures, became, _ = merge_many(TextureStatistics.stack(parts), stop)
-    kept = _common_enough(textures.count, config)
+    # A texture may have lost all its cells when its own image was labelled.
+    areas = [e.areas if e.by == "texture" else e.textures.count for e in surveys if e.textures]
+    seen = np.bincount(became, np.concatenate(areas)) > 0
+    kept = _common_enough(textures.count * seen, config)
     if not links.min_area:  # A few cells where three textures meet are no texture.
         kept = kept[textures.count[kept] >= min(_FEWEST_CELLS, _SIZEABLE * textures.count.sum())]
     if links.classes:

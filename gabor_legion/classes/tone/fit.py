@@ -22,6 +22,8 @@ _RIM_SHARE, _RIM_INSIDE = 0.02, 0.5
 """A rim covers less of the image, and fewer of its pixels have it 2 pixels away too."""
 _RIM_DETOUR = 1.2
 """The way from one tone to another is at most this much longer by way of a mixture of the two."""
+_TWIN_SHARE, _TWIN_GAP = 0.03, 2.0
+"""A twin covers less of the image, and its tone is within so many sigmas of a larger class's."""
 _ROUGHNESS_WEIGHT = 3.0
 """A factor of e in roughness counts as this many sigmas of the noise."""
 
@@ -80,17 +82,30 @@ def _drift_whitener(sample: ToneSample, whitener: np.ndarray) -> np.ndarray:
 
 def fit_tones(sample: ToneSample, normalisation: Normalisation, stop: Stop) -> FoundTones:
     slices = slice_tones(sample, normalisation, stop.fewest)
-    statistics, owner, risk = merge(
-        ToneStatistics.of(sample, slices.metric, slices.centres)[0], stop
-    )
-    rims = _rims(statistics)[: max(len(statistics) - stop.fewest, 0)]
-    kept = ~np.isin(owner, rims)
-    tones = Tones(
-        slices.metric, slices.centres[kept], np.unique(owner[kept], return_inverse=True)[1]
-    )
-    if len(rims):
-        statistics = ToneStatistics.of(sample, tones.metric, tones.centres)[0].merged(tones.owner)
+    metric, centres = slices.metric, slices.centres
+    while True:
+        statistics, owner, risk = merge(ToneStatistics.of(sample, metric, centres)[0], stop)
+        kept = ~np.isin(owner, _rims(statistics))
+        if kept.all() or kept.sum() < stop.fewest:
+            break
+        centres, owner = centres[kept], owner[kept]
+        # Rims must not use up a count that was asked for. If they did, the rest merge again.
+        if len(np.unique(owner)) >= stop.fewest:
+            break
+    if len(np.unique(joined := _twins_joined(statistics)[owner])) >= stop.fewest:
+        owner = joined
+    tones = Tones(metric, centres, np.unique(owner, return_inverse=True)[1])
+    if len(tones) < len(statistics):
+        statistics = ToneStatistics.of(sample, metric, centres)[0].merged(tones.owner)
     return FoundTones(tones, statistics, risk)
+
+
+def _twins_joined(statistics: ToneStatistics) -> np.ndarray:
+    """What each class becomes. A twin differs only in relief, which a strong edge has lent it."""
+    means, count = statistics.models.mean[:, :-2], statistics.count
+    large = np.flatnonzero(count >= min(_TWIN_SHARE * count.sum(), count.max()))
+    apart = np.linalg.norm(means[:, None] - means[large], axis=2)
+    return np.where(apart.min(axis=1) < _TWIN_GAP, large[apart.argmin(axis=1)], range(len(count)))
 
 
 def _rims(statistics: ToneStatistics) -> np.ndarray:
