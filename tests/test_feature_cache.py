@@ -14,7 +14,8 @@ SCENES = {"textures": (TWO_BLOCKS.image, TWO_BLOCKS.labels), "phases": grains(0,
 
 
 @pytest.mark.parametrize(
-    ("scene", "corrects"), [("textures", False), ("phases", False), ("phases", True)]
+    ("scene", "corrects"),
+    [("textures", False), ("phases", False), ("phases", True), ("textures", True)],
 )
 def test_it_gives_the_samples_and_classes_of_a_whole_run(scene, corrects):
     (image, truth), config = SCENES[scene], Config()

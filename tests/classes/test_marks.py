@@ -10,7 +10,7 @@ from benchmarks.painting import strokes
 from gabor_legion import ClassModel, GaborLegionError, find_classes, learn_marks, segment
 from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.pipeline import segment_source
-from tests.scenes import MATERIALS, grains, materials, settings
+from tests.scenes import MATERIALS, grains, materials, settings, veins
 
 
 def right(image, truth, model):
@@ -34,6 +34,17 @@ def test_strokes_on_textures_teach_another_image(taught):
     assert segment(materials(1)[0], model=taught).by == "marks"
 
 
+def test_strokes_on_flat_phases_teach_another_image():
+    image, truth = grains(0)
+    assert right(*grains(1), learn_marks([image], [strokes(truth)])) > 0.97
+
+
+def test_strokes_on_thin_veins_keep_them():
+    image, truth = veins(4)
+    found = segment(image, marks=strokes(truth)).classes == 2
+    assert np.sum(found & (truth == 2)) / np.sum(found | (truth == 2)) > 0.8
+
+
 def test_one_class_may_be_two_textures():
     image, truth = materials(0)
     meant = np.array([0, 1, 2, 1])
@@ -52,6 +63,14 @@ def test_a_marked_pixel_keeps_its_class_even_if_it_is_wrong_and_alone():
     classes = segment(image, marks=marks).classes
     assert np.array_equal(classes[marks > 0], marks[marks > 0])
     assert np.mean(classes == truth) > 0.95
+
+
+def test_class_k_stays_k_across_gaps_in_the_numbering():
+    image, truth = grains(0, 160)
+    numbers = np.array([0, 7, 2, 5])
+    result = segment(image, marks=numbers[strokes(truth)])
+    assert len(result.model.names) == 7
+    assert np.mean(result.classes == numbers[truth]) > 0.97
 
 
 def test_marks_of_one_class_or_only_where_there_is_no_data_are_refused():
@@ -77,6 +96,19 @@ def test_marks_add_a_class_to_a_taught_model_and_keep_the_rest(taught):
     assert model.names[:3] == list(MATERIALS)
     assert right(image, truth, model) > 0.95
     assert right(*materials(1), model) > 0.97
+
+
+@pytest.mark.parametrize(("scene", "by"), [(materials, "texture"), (grains, "tone")])
+def test_marks_split_a_class_of_a_found_model_and_keep_the_other(scene, by):
+    image, truth = scene(0)
+    base = find_classes([image], settings(f"links.by={by}", "links.classes=2"))
+    numbers = numbered_by(base, image, truth)
+    hidden = max(k for k in (1, 2, 3) if np.sum(numbers == numbers[k]) == 2)
+    numbers[hidden] = 3
+    model = learn_marks([image], [3 * (strokes(truth) == hidden)], model=base)
+    assert right(image, numbers[truth], model) > 0.95
+    other, other_truth = scene(1)
+    assert right(other, numbers[other_truth], model) > 0.95
 
 
 def test_marks_add_a_class_to_a_model_of_version_1():

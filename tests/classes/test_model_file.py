@@ -1,6 +1,7 @@
 import base64
 import json
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 
 import numpy as np
 import pytest
@@ -16,11 +17,11 @@ KINDS = "texture", "tone", "tone and texture", "marks", "corrected"
 @cache
 def fitted(kind):
     """An image, and a model of it."""
-    image, truth = grains(0, 96) if kind in ("tone", "marks", "corrected") else materials(0, 160)
+    image, truth = grains(0, 96) if kind in ("tone", "marks") else materials(0, 160)
     if kind == "tone and texture":
-        image = image * (1 - discs(160, 160, 40)).astype(np.uint8)
+        image = materials(1, 320)[0] * discs(320, 320, 140)
     if kind in ("marks", "corrected"):
-        base = fitted("tone")[1] if kind == "corrected" else None
+        base = fitted("texture")[1] if kind == "corrected" else None
         return image, learn_marks([image], [strokes(truth)], model=base)
     return image, find_classes([image], settings(*[f"links.by={kind}"] * (" " not in kind)))
 
@@ -56,12 +57,68 @@ def test_a_saved_model_gives_the_same_file_and_the_same_classes(kind):
     assert np.array_equal(segment(new, model=loaded).classes, segment(new, model=model).classes)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_keeps_pixels_of_each_class(kind):
+    model = fitted(kind)[1]
+    kept = {patch.number for patch in model.patches if patch.member.any()}
+    assert kept == set(range(1, len(model.names) + 1))
+
+
 @pytest.mark.parametrize("features", [{"version": feature_set.VERSION + 1}, {"name": "other"}])
 def test_a_model_of_other_features_is_refused(features):
     file = file_of("texture")
     file["features"] |= features
     with pytest.raises(GaborLegionError, match="made with the features"):
         ClassModel.from_json(json.dumps(file))
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("tone", lambda model: model.update(names=[])),
+        ("tone", lambda model: model["names"].pop()),
+        ("texture", lambda model: model["numbers"].pop()),
+        ("texture", lambda model: model.update(textures=None)),
+        ("tone", lambda model: model["taught"]["perceptron"]["first"].update(data="AAAA")),
+        ("tone", lambda model: model["taught"]["perceptron"]["first"].update(type="|O")),
+        (
+            "tone",
+            lambda model: changed(
+                model["taught"]["perceptron"]["first"], lambda each: each * np.nan
+            ),
+        ),
+        ("tone", lambda model: model["normalisation"].update(scale=0)),
+        ("texture", lambda model: model["bank"].update(orientations=4)),
+        ("texture", lambda model: changed(model["textures"]["colours"], np.zeros_like)),
+        ("marks", lambda model: model.update(taught=None)),
+        ("marks", lambda model: model["taught"].update(smoothing=-1)),
+        ("marks", lambda model: model["taught"]["features"].pop()),
+        ("marks", lambda model: model["bank"].update(frequencies=[0.25])),
+        ("marks", lambda model: changed(model["taught"]["numbers"], lambda numbers: numbers + 1)),
+        ("corrected", lambda model: model.update(corrected=[99])),
+    ],
+)
+def test_a_damaged_model_is_refused(kind, damage):
+    file = file_of(kind)
+    damage(file["model"])
+    with pytest.raises(GaborLegionError, match="model"):
+        segment(fitted(kind)[0], model=ClassModel.from_json(json.dumps(file)))
+
+
+@pytest.mark.parametrize(
+    "change", [lambda a: a[..., :-1], lambda a: a[:0], np.ravel], ids=["cut", "empty", "flat"]
+)
+def test_an_array_of_the_wrong_shape_is_refused_or_does_no_harm(change):
+    kind = "corrected"  # It has both textures and a perceptron.
+    image = fitted(kind)[0][:64, :64]
+    for path in arrays(file_of(kind)):
+        file = file_of(kind)
+        changed(reduce(getitem, path, file), change)
+        try:
+            model = ClassModel.from_json(json.dumps(file))
+        except GaborLegionError:
+            continue
+        assert segment(image, model=model).classes.min() >= 1, path
 
 
 @pytest.mark.parametrize("text", [b"", b"[]", b"{}", b"\xff\xfe", b"[" * 100_000])

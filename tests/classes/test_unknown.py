@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.phases import imaged
 from gabor_legion import find_classes, learn_classes, segment
-from tests.scenes import discs, grains, materials, plate, settings
+from tests.scenes import discs, grains, grating, materials, plate, settings
 
 PATCH = np.s_[40:150, 100:210]
 
@@ -13,6 +13,17 @@ PATCH = np.s_[40:150, 100:210]
 @pytest.fixture(scope="module")
 def examples():
     return learn_classes({name: [plate(name, 192)] for name in ("grass", "gravel", "weave")})
+
+
+@pytest.mark.parametrize(
+    "patch", [0, 255, 2 * grating(110, 8, 0) - 128], ids=["black", "white", "striped"]
+)
+def test_a_foreign_patch_in_grass_is_unknown(examples, patch):
+    image, truth = plate("grass")[256:, 256:].copy(), np.ones((256, 256), int)
+    image[PATCH], truth[PATCH] = patch, 4
+    classes = segment(image, model=examples).classes
+    assert np.all(classes[PATCH][10:-10, 10:-10] == 4)
+    assert np.mean(classes == truth) > 0.97
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(0.5, 0), (1.2, 0), (0.6, 60)])
@@ -42,3 +53,10 @@ def test_doubt_grows_as_noise_drowns_the_image(scene):
     noisy = image + np.random.default_rng(0).normal(0, 120, truth.shape)
     config = settings("links.classes=3")
     assert segment(image, config).doubt < segment(noisy, config).doubt
+
+
+@pytest.mark.parametrize("name", ["lamellae", "sand"])
+def test_a_foreign_texture_of_the_same_contrast_is_unknown(name):
+    model = learn_classes({each: [plate(each, 192)] for each in ("brick", "grass", "gravel")})
+    image, truth = materials(0, names=["grass", name])
+    assert np.mean(segment(image, model=model).classes == 2 * truth) > 0.9

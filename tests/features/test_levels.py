@@ -7,8 +7,10 @@ import pytest
 from PIL import Image
 
 from benchmarks.mosaics import Mosaic
+from benchmarks.phases import imaged
 from gabor_legion import segment
-from tests.scenes import assert_right, materials, painted
+from gabor_legion.measure.score import score
+from tests.scenes import assert_right, grains, materials, painted
 
 SIDE = 256
 EXTREMES = {
@@ -17,6 +19,16 @@ EXTREMES = {
     "a fill column": (np.s_[:, :4], -32768),
     "a white bar": (np.s_[236:243, 160:240], 65535),
 }
+
+
+@pytest.mark.parametrize("scene", [materials, grains])
+@pytest.mark.parametrize("kind", EXTREMES)
+def test_extreme_values_leave_the_rest_right(scene, kind):
+    (image, truth), (where, value) = scene(2), EXTREMES[kind]
+    image = image * np.float32(8)
+    image[where], truth[where] = value, 0
+    marks = score(segment(image).classes, truth, ignore=0)
+    assert marks.co >= 97
 
 
 @pytest.mark.parametrize("looks", [4, 8])
@@ -35,6 +47,13 @@ def test_one_band_alone_tells_two_textured_covers_apart(bands, telling):
     grey = painted((truth == 3).astype(int), "sand", "lamellae")
     noise = np.random.default_rng(0).normal(0, 2, (SIDE, SIDE, bands))
     assert_right(segment(grey[..., None] * spectra[truth] + noise).classes, truth)
+
+
+def test_one_band_alone_tells_two_flat_covers_apart():
+    truth = grains(3)[1]
+    levels = [[90, 90, 170], [110, 110, 60], [70, 70, 130], [60, 190, 120]]
+    image = np.dstack([imaged(truth, band, seed) for seed, band in enumerate(levels)])
+    assert_right(segment(image).classes, truth)
 
 
 def dark_frame():
