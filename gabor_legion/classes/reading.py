@@ -8,6 +8,7 @@ from gabor_legion.arrays.sources import Map
 from gabor_legion.classes import reading_features
 from gabor_legion.classes.log_odds import log_odds
 from gabor_legion.classes.merging import Stop
+from gabor_legion.classes.reading_features import Scalars
 from gabor_legion.classes.texture.fit import Textures, find_flat_phases, fit_textures
 from gabor_legion.classes.tone.fit import FoundTones, fit_tones
 from gabor_legion.classes.tone.sample import ToneSample
@@ -50,21 +51,26 @@ def fit(features: ImageFeatures, map: Map = map) -> Reading:
     links = features.config.links
     if links.by:
         return by_tone(features, map) if links.by == "tone" else by_texture(features, map)
-    if log_odds("first-look", reading_features.of_image(features)) > CLEAR:
+    look = reading_features.of_image(features)
+    if log_odds("first-look", look) > CLEAR:
         return by_tone(features, map)
     blocks = features.textons
     if len(blocks) > _MANY_BLOCKS:
         # The textures of a few blocks are enough to choose by, and those of all take long.
         some = [blocks[index] for index in sorted(scattered(len(blocks))[:_TRIAL_BLOCKS])]
         if trial := fit_textures(some, map):
-            return _tone_if_better(features, trial, map) or by_texture(features, map, flats=True)
+            return _tone_if_better(features, look, trial, map) or by_texture(
+                features, map, flats=True
+            )
     textured = by_texture(features, map, flats=True)
     assert textured.textures
-    return _tone_if_better(features, textured.textures, map) or textured
+    return _tone_if_better(features, look, textured.textures, map) or textured
 
 
-def _tone_if_better(features: ImageFeatures, textures: Textures, map: Map) -> Reading | None:
-    known = reading_features.of_image(features) | reading_features.of_textures(textures.statistics)
+def _tone_if_better(
+    features: ImageFeatures, look: Scalars, textures: Textures, map: Map
+) -> Reading | None:
+    known = look | reading_features.of_textures(textures.statistics)
     if log_odds("second-look", known) < -CLEAR:
         return None
     toned = by_tone(features, map)
