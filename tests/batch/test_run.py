@@ -122,7 +122,10 @@ def finishes_the_rest(inputs, expected):
 
 
 def test_ctrl_c_stops_quietly(unbroken):
-    with started(f"{unbroken[0]} -o out -j 1 -q", start_new_session=True) as run:
+    # A suite that runs in the background of a script has Ctrl-C ignored, and would hand that on.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    words = f"{unbroken[0]} -o out -j 1 -q"
+    with started(words, start_new_session=True, preexec_fn=listening) as run:
         wait_for(Path("out/previews/01.jpg").exists)
         os.killpg(run.pid, signal.SIGINT)
         assert run.communicate()[1].strip() == "Interrupted. The same command finishes the rest."
