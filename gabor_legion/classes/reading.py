@@ -17,7 +17,7 @@ from gabor_legion.features.subsample import scattered
 from gabor_legion.features.textons import TextonBlock
 
 CLEAR = 2.5
-"""Log-odds. If an early look is this sure of one reading, the other is not tried."""
+"""Log-odds. If the looks so far are this sure of one reading, the other is not tried."""
 _MANY_BLOCKS, _TRIAL_BLOCKS = 16, 6
 
 
@@ -47,6 +47,7 @@ def fit(features: ImageFeatures, map: Map = map) -> Reading:
     """By what `links.by` says, or else by what fitted classifiers expect to be better.
 
     They look at the image, then at its textures, then at its tones, and stop when they are sure.
+    Their log-odds are added, which is steadier on a new kind of image than the last one alone.
     """
     links = features.config.links
     if links.by:
@@ -71,12 +72,13 @@ def _tone_if_better(
     features: ImageFeatures, look: Scalars, textures: Textures, map: Map
 ) -> Reading | None:
     known = look | reading_features.of_textures(textures.statistics)
-    if log_odds("second-look", known) < -CLEAR:
+    odds = log_odds("first-look", look) + log_odds("second-look", known)
+    if odds < -CLEAR:
         return None
     toned = by_tone(features, map)
     assert toned.tones
     known |= reading_features.of_tones(toned.tones.statistics)
-    return toned if log_odds("reading", known) > 0 else None
+    return toned if odds + log_odds("reading", known) > 0 else None
 
 
 def by_tone(features: ImageFeatures, map: Map = map) -> Reading:
