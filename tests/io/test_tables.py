@@ -39,14 +39,12 @@ def read(text, **options):
         "id,2020,value\na,7,1.5\nb,8,-2\nc,9,1234.5\n",
         "  id   value\n   a     1.5\n   b      -2\n   c  1234.5\n",
         "# run 7\n# t value\n0 1.5\n1 -2\n2 1234.5\n",
-        '"x"\t"value"\n"a"\t0\t1.5\n"b"\t1\t-2\n"c"\t2\t1234.5\n',
         "value\n1,5\n-2\n1234,5\n",
         "Grain sizes\nvalue\n1.5\n-2\n1 234.5\n",
         "Run 7\nvalue\n[nm]\n1.5\n-2\n1'234.5\n",
         "1,5\n-2\n1234,5\n",
         "1.5\n-2\n1234.5\n",
         "1.5 -2 1234.5",
-        "1.5 -2\n1234.5\n",
         "1.5, -2, 1234.5\n",
         "1.5,-2,1234.5\n",
         "1,5;-2;1234,5\n",
@@ -108,6 +106,11 @@ def test_cells(text, expected):
         ("value\n950\n 1.010 \n", "'1.010' could be 1.01 or 1010"),
         ("id;value\na;1.250\nb;2.500\n", "could be 1.25 or 1250"),
         ("value\n1\n\uff11\uff0e\uff15\n-2\n", "line 3: .* is not a number"),
+        ('"x"\t"value"\n"a"\t0\t1.5\n"b"\t1\t-2\n', "line 2 has 3 cells.*each column a heading"),
+        ("1.5 -2\n1234.5\n", "line 1 has 2 cells"),
+        ("1 2 3\n4 5 6\n", "--header-line 0"),
+        ("a,5,2,3\nb,1,5,6\n", "--header-line 0"),
+        ("2019;2\n2020;5\n", "--header-line 0"),
         ("", "no numbers"),
         ("id,value\n", "no numbers"),
         (b"PK\3\4\x14\0...", "Save a sheet as CSV"),
@@ -119,8 +122,8 @@ def test_what_is_wrong_or_ambiguous_is_named(text, message):
         read(text).values("value")
 
 
-@pytest.mark.parametrize("text", ["1 2 3\n4 5 6\n", "a,5,2,3\nb,1,5,6\n", "2019;2\n2020;5\n"])
-def test_a_first_row_like_the_others_is_data(text):
+@pytest.mark.parametrize("text", ["1.5 0.2 3\n4 5 6\n", "a,5.5,2,3\nb,1,5,6\n", "1;2,5\n2;5\n"])
+def test_a_first_row_of_measurements_is_data(text):
     table = read(text)
     assert (len(table), table.layout.header) == (2, range(0))
 
@@ -131,7 +134,7 @@ def test_too_many_lines_are_refused():
 
 
 def test_options_settle_what_is_ambiguous():
-    assert read("1,5\n2,5\n", separator=",").values("2").tolist() == [5, 5]
+    assert read("1,5\n2,5\n", separator=",", header_line=0).values("2").tolist() == [5, 5]
     assert read("a;v\nb;1.250\nc;9\n", decimal=",").values("v").tolist() == [1250, 9]
     assert read("a,2020,2021\nb,1,2\n", header_line=1).values("2021").tolist() == [2]
     assert read("Results\nv\n1\n2\n", wanted=["V"]).names == ["v"]

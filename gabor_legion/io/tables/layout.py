@@ -28,7 +28,7 @@ class Layout:
     header: range
     """The lines, from 0, of the header and of the units below it. The rows follow them."""
     is_list: bool = False
-    """All cells are values of one column, however many a line holds."""
+    """The only line holds the values of one column."""
 
 
 @dataclass(frozen=True)
@@ -67,17 +67,15 @@ def find_layout(
     else:
         header = rows[0] if header_line else None
     if header is None:
-        ragged = separator == " " and any(len(row.cells) != width for row in data)
-        is_list = len(data) == 1 or ragged
+        is_list = len(data) == 1
         return Layout(separator, [""] * (1 if is_list else width), range(0), is_list)
 
     names = header.cells
     if separator == " " and names[0] == "#" and len(names) > width:
-        names = names[1:]
-    if separator in " \t" and len(names) == width - 1 and all(row.cells[-1] for row in data):
-        names = ["", *names]  # R and pandas leave the column of row names without a heading
+        names = names[1:]  # as numpy.savetxt writes a header
     below = next((row for row in rows if row.lines.start >= header.lines.stop), header)
-    last = below if _is_units(below, data[-1].numbers) else header
+    units = (cell for i, cell in enumerate(below.cells) if i in data[-1].numbers)
+    last = below if not below.numbers and any(map(_UNIT.fullmatch, units)) else header
     return Layout(separator, names, range(header.lines.start, last.lines.stop))
 
 
@@ -167,7 +165,7 @@ def _find_header(rows: list[_Row], lines: list[str], wanted: set[str]) -> _Row |
     ]
     header = max(candidates, key=rank, default=None)
     top, *below = (row for row in data if row.numbers >= numeric)
-    if (not header or rank(header)[0] < width - 1) and _could_be_headings(top, below):
+    if below and (not header or len(header.filled) < width - 1) and _could_be_headings(top):
         raise InputError(
             f"line {top.lines.start + 1} could be the header or a row of data. "
             f"Give --header-line {top.lines.start + 1}, or --header-line 0 for no header."
@@ -175,28 +173,9 @@ def _find_header(rows: list[_Row], lines: list[str], wanted: set[str]) -> _Row |
     return header
 
 
-def _is_units(row: _Row, numeric: set[int]) -> bool:
-    cells = (cell for i, cell in enumerate(row.cells) if i in numeric)
-    dashes = len(row.cells) > 1 and set(row.filled) == {"-"}
-    return dashes or (not row.numbers and any(map(_UNIT.fullmatch, cells)))
-
-
-def _could_be_headings(first: _Row, below: list[_Row]) -> bool:
-    """Whether the first row's numbers may name the columns, as years and wavelengths do."""
-
-    def traits(row: _Row) -> tuple[bool, bool]:
-        cells = [row.cells[i] for i in sorted(row.numbers)]
-        values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells]
-        rising, falling = (sorted(set(values)) == each for each in (values, values[::-1]))
-        whole = all(map(str.isdecimal, cells))
-        # Beside row labels a header is likely. Among bare numbers it takes more to suggest one.
-        if len(values) > 2:
-            series = (rising or falling) and (whole or 0 not in row.numbers)
-        else:
-            series = rising and whole and len(values) == 2 and 0 not in row.numbers
-        return whole and all(1800 <= value <= 2200 for value in values), series
-
-    if len(first.cells) == 1 or not below:
-        return False
-    own, usual = traits(first), mode(map(traits, below))
-    return own[0] > usual[0] or own[1] > (usual[1] and 0 in first.numbers)
+def _could_be_headings(row: _Row) -> bool:
+    """Numbers may name the columns if they are whole, as years are, or in order, as wavelengths."""
+    cells = [row.cells[i] for i in sorted(row.numbers)]
+    values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells]
+    in_order = len(values) > 2 and sorted(set(values)) in (values, values[::-1])
+    return len(row.cells) > 1 and (in_order or all(map(str.isdecimal, cells)))

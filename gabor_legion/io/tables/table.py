@@ -8,6 +8,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import compress, islice
 from typing import IO
@@ -16,7 +17,7 @@ import numpy as np
 
 from gabor_legion.errors import InputError, UsageError
 from gabor_legion.io.tables.layout import Layout, find_layout, footer_length, reader
-from gabor_legion.io.tables.numbers import is_missing, is_number, number, numbers, proven_mark
+from gabor_legion.io.tables.numbers import is_missing, is_number, number, plain_numbers, proven_mark
 
 log = logging.getLogger(__name__)
 
@@ -66,22 +67,17 @@ class Table:
     """Columns are known by their headings, or by their number from 1 where they have none."""
 
     def __init__(
-        self,
-        data: bytes,
-        encoding: str,
-        layout: Layout,
-        decimal: str | None,
-        missing: Collection[str],
+        self, data: bytes, encoding: str, layout: Layout, mark: str | None, missing: Collection[str]
     ) -> None:
         self._data, self._encoding, self.layout = data, encoding, layout
-        self._decimal, self._missing = decimal, missing
+        self._mark, self._missing = mark, missing
         self.names = _distinct(layout.names)
         self.lines, self._ends = array("q"), array("q")
         """The line on which each row starts, from 1."""
         self.footer: list[int] = []
         """The lines of totals and notes below the rows."""
-        self._columns: dict[str, list[str]] = {name: [] for name in self.names}
         self._stored = 0
+        self._columns: dict[str, list[str]] = {name: [] for name in self.names}
         batch: list[list[str]] = []
         for cells in self._records():
             if len(batch) > _BATCH_ROWS:
@@ -112,35 +108,38 @@ class Table:
     @cached_property
     def number_columns(self) -> list[str]:
         """Those in which at least half of the filled cells are numbers, but for serial numbers."""
-        found: list[str] = []
-        serials: list[str] = []
+        is_serial: dict[str, bool] = {}
         for name in self.names:
             filled = self._sample(name)
             count = sum(map(is_number, filled))
             if 0 < count < len(filled) / 2:
                 log.info("Passed over column %r, which holds more text than numbers.", name)
             elif count:
-                padded = all(map(str.isdecimal, filled)) and re.match(r"0\d", min(filled))
-                (serials if padded and len(set(filled)) == len(filled) else found).append(name)
-        return found or serials
+                padded = all(map(str.isdecimal, filled)) and bool(re.match(r"0\d", min(filled)))
+                is_serial[name] = padded and len(set(filled)) == len(filled)
+        return [name for name in is_serial if not is_serial[name]] or list(is_serial)
 
     def values(self, name: str) -> np.ndarray:
         """The column's numbers, with NaN for its missing cells."""
         cells = self.cells(name)
-        mark = self._decimal or proven_mark(cells) or self._likely_mark(cells)
-        values, text = numbers(cells, mark, self._missing)
-        if not text:
-            return values
-        cell = cells[text[0]].strip()
-        problem = f"line {self.lines[text[0]]}: {cell[:60]!r} in column {name!r} is not a number"
-        if is_number(cell):
-            raise InputError(f"{problem} with the column's decimal mark, {mark!r}. Correct it.")
-        others = ", ".join(f"line {self.lines[row]}: {cells[row][:20]!r}" for row in text[1:6])
-        more = f" (nor is {others}{', ...' if text[6:] else ''})" if others else ""
-        fix = "Correct it, or count it as missing with --missing."
-        if text[0] < _LONGEST_MARGIN:
-            fix += f" If the table starts there, give --header-line {self.lines[text[0]]}."
-        raise InputError(f"{problem}{more}. {fix}")
+        mark = self._mark or proven_mark(cells) or self._likely_mark(cells)
+        with suppress(ValueError):
+            return np.array(plain_numbers(cells, mark, self._missing))
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if is_missing(cell, self._missing):
+                continue
+            if (value := number(cell, mark)) is None:
+                line, fix = self.lines[row], "Correct it, or count it as missing with --missing."
+                if is_number(cell):
+                    fix = f"The column's decimal mark is {mark!r}. Correct it."
+                elif row < _LONGEST_MARGIN:
+                    fix += f" If the table starts there, give --header-line {line}."
+                raise InputError(
+                    f"line {line}: {cell.strip()[:60]!r} in column {name!r} is not a number. {fix}"
+                )
+            values[row] = value
+        return values
 
     def with_rows(self, chosen: np.ndarray) -> bytes:
         """The header and the chosen rows, exactly as they were typed."""
@@ -181,7 +180,8 @@ class Table:
                 if "".join(cells[width:]).strip() or self.layout.separator == " ":
                     raise InputError(
                         f"line {self.lines[row]} has {len(cells)} cells, not {width}. "
-                        "Quote cells that hold the separator, or give --separator."
+                        "Give each column a heading and each row a cell for it, "
+                        "quote cells that hold the separator, or give --separator."
                     )
                 cells[:] = (cells + [""] * width)[:width]
         for parts, column in zip(self._columns.values(), zip(*rows, strict=True), strict=False):
