@@ -127,8 +127,6 @@ class Example(NamedTuple):
             changes.append(f"bank.orientations={rng.choice([4, 6, 8])}")
         elif rng.random() < 0.04:
             changes.append(f"textons.m={rng.integers(6, 30)}")
-        elif rng.random() < 0.05:
-            changes.append(f"textons.pooling={rng.uniform(1, 9):.1f}")
         if rng.random() < (0.4 if changes else 0.03):
             changes.append(f"textons.cell={rng.choice([2, 2, 3, 6, 8])}")
         return self._replace(changes=(*changes, *self.changes))

@@ -53,7 +53,7 @@ def migrate(encoded: bytes | str) -> ClassModel:
     landmarks = Landmarks(np.zeros((0, bands)), np.zeros((0, 5)))
     typical = np.array([levels.mean, np.abs(np.diag(levels.covariance)) ** 0.5])
     normalisation = Normalisation(
-        levels, file.gauge.scale, np.zeros((bands, bands)), landmarks, typical
+        levels, file.gauge.scale, np.zeros((bands, bands)), landmarks, typical, file.textons.pooling
     )
 
     layout = Layout.of(file.bank, file.textons, channels=levels.count)

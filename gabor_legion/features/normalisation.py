@@ -45,6 +45,8 @@ class Normalisation(Struct, frozen=True, eq=False):
     landmarks: Landmarks
     typical: np.ndarray
     """The median of each band in an image, and below it the standard deviation."""
+    pooling: float = 0
+    """The sigma in pixels over which the textons are averaged, as in some models of version 1."""
 
     @classmethod
     @one_blas_thread()
@@ -115,7 +117,9 @@ class Normalisation(Struct, frozen=True, eq=False):
         # The median of a field with little in it says which phase it shows, not how it is lit.
         trust = np.clip(own.typical[1].sum() / (exposed.typical[1].sum() or 1) / _VARIED - 1, 0, 1)
         typical = exposed.typical + trust * (own.typical - exposed.typical)
-        return type(self)(exposed.levels, self.scale, own.noise, own.landmarks, typical)
+        return type(self)(
+            exposed.levels, self.scale, own.noise, own.landmarks, typical, self.pooling
+        )
 
     def exposure(self, own: Self) -> Exposure:
         """That of an image, against this common normalisation."""

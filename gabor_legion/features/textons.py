@@ -112,9 +112,8 @@ class TextonBlock(Block[Textons]):
             flats = flats[rows][:, columns]
         channels, cells = mirror_margins(channels, seen, cell, halo)
         filtered = channels[:1] if self.normalisation.levels.is_colour else channels
-        textons = make_textons(
-            channels, filtered, cells, has_data[seen], self.bank, self.config.textons
-        )
+        config = structs.replace(self.config.textons, pooling=self.normalisation.pooling)
+        textons = make_textons(channels, filtered, cells, has_data[seen], self.bank, config)
         return replace(textons, mask=self.crop_mask(mask, read), flats=flats)
 
 

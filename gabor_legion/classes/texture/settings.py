@@ -28,7 +28,6 @@ class Variant(NamedTuple):
     fineness: float = 0
     """0 for the usual smoothing, and 1 for the least."""
     cell: float = 0
-    pooling: float = 0
     sparseness: float = 0
 
 
@@ -66,11 +65,13 @@ class Settings(NamedTuple):
         variant = Variant(
             fineness=math.log(narrowing, _LEAST_SMOOTHING),
             cell=math.log2(block.cell / _USUAL_CELL),
-            pooling=math.log2(1 + textons.pooling / block.cell),
             sparseness=1 - (textons.m or len(block.bank)) / len(block.bank),
         )
+        # Pooling widens the window over which the evidence is averaged. Averaged textons would
+        # hide each texture's variety, by which the merge classifier judges.
+        smoothing = math.hypot(usual.smoothing * narrowing, textons.pooling / block.cell)
         settings = usual._replace(
-            smoothing=usual.smoothing * narrowing, least=int(share * usual.least), variant=variant
+            smoothing=smoothing, least=int(share * usual.least), variant=variant
         )
         if share == 1 or not block.config.links.min_area:
             return settings
