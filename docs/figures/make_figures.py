@@ -33,5 +33,6 @@ def side_by_side(pictures: list[Image.Image]) -> Image.Image:
 
 
 if __name__ == "__main__":
-    side_by_side(outputs("mosaic-mixed.png", "default")).quantize().save(FIGURES / "overview.png")
+    pictures = [*outputs("rock.png", "default")[:2], *outputs("mosaic-mixed.png", "default")[1:]]
+    side_by_side(pictures).quantize(96).save(FIGURES / "overview.png", optimize=True)
     outputs("five-regions.png", "paper")[-1].quantize().save(FIGURES / "gratings.png")
