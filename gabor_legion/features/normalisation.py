@@ -45,7 +45,7 @@ class Normalisation(Struct, frozen=True, eq=False):
     landmarks: Landmarks
     typical: np.ndarray
     """The median of each band in an image, and below it the standard deviation."""
-    pooling: float = 0
+    pooling: float = 0.0
     """The sigma in pixels over which the textons are averaged, as in some models of version 1."""
 
     @classmethod

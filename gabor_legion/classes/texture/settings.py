@@ -25,10 +25,10 @@ _SPECK_ALLOWANCE = 1.0
 class Variant(NamedTuple):
     """How far the settings are from the defaults. The merge classifier allows for each."""
 
-    fineness: float = 0
+    fineness: float = 0.0
     """0 for the usual smoothing, and 1 for the least."""
-    cell: float = 0
-    sparseness: float = 0
+    cell: float = 0.0
+    sparseness: float = 0.0
 
 
 USUAL = Variant()
