@@ -4,11 +4,11 @@ from gabor_legion import legion
 from gabor_legion.arrays.sources import Map, Source, checked
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.classes.doubt import estimate_doubt
-from gabor_legion.classes.model import ClassModel
+from gabor_legion.classes.model import ClassModel, require_classes
 from gabor_legion.classes.predict import predict
 from gabor_legion.classes.reading import fit
 from gabor_legion.config import Config
-from gabor_legion.errors import InputError, UsageError
+from gabor_legion.errors import InputError
 from gabor_legion.features.image import image_features
 from gabor_legion.regions import describe
 from gabor_legion.result import TiledResult
@@ -54,7 +54,7 @@ def _as_published(
     from gabor_legion.legion.paper import segment_by_angle  # It imports scipy, which is slow.
 
     if model:
-        raise UsageError("a model needs links.method adaptive: the angle link has no classes.")
+        require_classes(config)
     if tile_size:
         raise InputError(
             "the angle link cannot work in tiles. Crop the image, or use the default preset."

@@ -12,7 +12,7 @@ from gabor_legion.classes.marks.corrections import known_rows
 from gabor_legion.classes.marks.fit import fit_marks
 from gabor_legion.classes.marks.sample import MOST_IMAGES, Sample
 from gabor_legion.classes.marks.spots import typical_spots as typical_spots
-from gabor_legion.classes.model import ClassModel, check_names
+from gabor_legion.classes.model import ClassModel, check_names, require_classes
 from gabor_legion.classes.patches import fullest
 from gabor_legion.classes.predict import predict_found
 from gabor_legion.config import Config
@@ -28,7 +28,7 @@ def survey(
     source: Source, config: Config, common: Normalisation, *, images: int = 1, map: Map = map
 ) -> Survey:
     """What one of so many `images` shows of their classes, with no labels."""
-    _require_classes(config)
+    require_classes(config)
     return Survey.of(image_features(source, config, common, keep=_fits(source)), images, map)
 
 
@@ -55,7 +55,7 @@ def sample_image(
     map: Map = map,
 ) -> Sample:
     """What one of so many `images` gives to learn from, with the `base` model that is corrected."""
-    _require_classes(config)
+    require_classes(config)
     config = base.adjust(config) if base else config
     features = image_features(source, config, common, keep=_fits(source))
     sample = Sample.of(features.context, marks, images, map)
@@ -120,11 +120,6 @@ def _teach(
         corrected=sorted({*model.corrected, *marked}) if model.numbers else [],
         patches=fullest([*model.patches, *(patch for each in samples for patch in each.patches)]),
     ).renamed(names)
-
-
-def _require_classes(config: Config) -> None:
-    if config.links.method != "adaptive":
-        raise UsageError("a model needs links.method adaptive: the angle link has no classes.")
 
 
 def _fits(source: Source) -> bool:

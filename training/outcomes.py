@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from gabor_legion import shared
 from gabor_legion.arrays.sources import ArraySource, checked
@@ -41,7 +40,7 @@ def reading_outcomes(draw: Draw) -> list[Outcome]:
     example, rng = draw.example()
     config = example.config
     if example.count > 1 and rng.random() < _TOLD_SHARE:
-        config = structs.replace(config, links=structs.replace(config.links, classes=example.count))
+        config = config.with_classes(example.count)
     features = image_features(ArraySource(*checked(example.image, None)), config)
     toned, textured = reading.by_tone(features), reading.by_texture(features, flats=True)
     (tone, of_tone), (texture, of_texture) = (

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from msgspec import structs
 
 from gabor_legion.arrays.sources import ArraySource, Map
 from gabor_legion.classes import reading
@@ -100,11 +99,9 @@ def _own_reading(features: ImageFeatures, images: int, map: Map) -> reading.Read
 
 
 def _asking_for(features: ImageFeatures, count: int | None) -> ImageFeatures:
-    config = features.config
-    if config.links.classes == count:
+    if features.config.links.classes == count:
         return features
-    links = structs.replace(config.links, classes=count)
-    return replace(features, config=structs.replace(config, links=links))
+    return replace(features, config=features.config.with_classes(count))
 
 
 def _merged_textures(

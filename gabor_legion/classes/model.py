@@ -51,8 +51,7 @@ class ClassModel:
 
     def adjust(self, config: Config) -> Config:
         """The settings under which an image's features can be compared with the classes."""
-        links = structs.replace(config.links, classes=None)
-        return structs.replace(config, bank=self.bank, textons=self.textons, links=links)
+        return structs.replace(config.with_classes(None), bank=self.bank, textons=self.textons)
 
     def renamed(self, names: Sequence[str]) -> Self:
         """With a new name for each class. Classes that get the same name become one."""
@@ -88,6 +87,11 @@ class ClassModel:
 def overrule(found: np.ndarray, taught: np.ndarray, corrected: list[int]) -> None:
     """Put the taught class in place of the found one, wherever either is a `corrected` class."""
     np.copyto(found, taught, where=np.isin(found, corrected) | np.isin(taught, corrected))
+
+
+def require_classes(config: Config) -> None:
+    if config.links.method != "adaptive":
+        raise UsageError("a model needs links.method adaptive: the angle link has no classes.")
 
 
 def check_names(names: Sequence[str]) -> None:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from msgspec import structs
-
 from gabor_legion.arrays.sources import Map
 from gabor_legion.classes import reading_features
 from gabor_legion.classes.log_odds import log_odds
@@ -90,7 +88,7 @@ def by_texture(features: ImageFeatures, map: Map = map, *, flats: bool = False) 
     """With `flats`, flat phases are classes too, if the count of classes leaves room for them."""
     config, blocks = features.config, features.textons
     if flats and (phases := find_flat_phases(blocks, map)):
-        free = structs.replace(config, links=structs.replace(config.links, classes=None))
+        free = config.with_classes(None)
         apart = [replace(block, config=free, flats=phases) for block in blocks]
         textures = fit_textures(apart, map)
         if textures and config.links.classes in (None, len(textures.statistics) + len(phases)):

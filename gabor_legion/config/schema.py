@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 NYQUIST = 0.5
 """The highest frequency that an image can hold, in cycles per pixel."""
@@ -142,3 +142,7 @@ class Config(Struct, frozen=True, kw_only=True):
     textons: TextonsConfig = TextonsConfig()
     links: LinksConfig = LinksConfig()
     legion: LegionConfig = LegionConfig()
+
+    def with_classes(self, count: int | None) -> "Config":
+        """The same settings with another count of classes, or with none given."""
+        return structs.replace(self, links=structs.replace(self.links, classes=count))
