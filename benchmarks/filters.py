@@ -16,7 +16,7 @@ from benchmarks.runs import race, seconds
 from gabor_legion import Config, GaborBank
 from gabor_legion.arrays.grids import pool
 from gabor_legion.gabor import GaborFilter
-from gabor_legion.gabor.pooled import sampled_magnitudes
+from gabor_legion.gabor.pooled import sampled_magnitudes, spectrum_of
 
 CORES = os.cpu_count() or 1
 LARGE_SIDE = 2048
@@ -90,7 +90,7 @@ def filter_stage(setting: Setting) -> Iterator[Row]:
     kernels, cells = opencv_kernels(bank), SIDE // cell
 
     def sampled() -> list[np.ndarray]:
-        spectrum = np.fft.fft2(image, norm="forward")
+        spectrum = spectrum_of(image)
         return [sampled_magnitudes(spectrum, each, cell) for each in bank.filters]
 
     def ours() -> list[np.ndarray]:

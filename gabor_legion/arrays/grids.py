@@ -9,6 +9,8 @@ import numpy as np
 from gabor_legion.arrays.jit import kernel
 
 _TRUNCATION = 2.5
+_STRIP, _RUN = 64, 1024
+"""A blur works on so many rows, and on so many values of those, to stay in the cache."""
 
 
 def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -16,8 +18,13 @@ def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
 
     Ten times quicker than scipy.ndimage, which works a line at a time in float64.
     """
-    smooth = np.empty(plane.shape, np.float32)
-    _convolve(np.ascontiguousarray(plane), _taps(sigma), smooth)
+    return blur_each(plane.ravel(), np.array([plane.shape]), sigma).reshape(plane.shape)
+
+
+def blur_each(values: np.ndarray, shapes: np.ndarray, sigma: float) -> np.ndarray:
+    """`blur` for planes of these `shapes`, whose `values` lie one plane after another."""
+    smooth = np.empty(values.size, np.float32)
+    _convolve(values, shapes, _taps(sigma), smooth)
     return smooth
 
 
@@ -99,27 +106,43 @@ def _transpose_each(matrices: np.ndarray, turned: np.ndarray) -> None:
 
 
 @kernel
-def _convolve(plane: np.ndarray, taps: np.ndarray, smooth: np.ndarray) -> None:
-    rows, columns = plane.shape
-    reach = taps.size - 1
-    line = np.empty(columns + 2 * reach, np.float32)
-    middle = line[reach:]
-    for row in range(rows):
-        here, out = plane[row], smooth[row]
-        for x in range(columns):
-            middle[x] = taps[0] * here[x]
-        for k in range(1, reach + 1):
-            tap, above, below = taps[k], plane[max(row - k, 0)], plane[min(row + k, rows - 1)]
-            for x in range(columns):
-                middle[x] += tap * (above[x] + below[x])
-        for k in range(reach):
-            line[k], middle[columns + k] = middle[0], middle[columns - 1]
-        for x in range(columns):
-            out[x] = taps[0] * middle[x]
-        for k in range(1, reach + 1):
-            tap, left, right = taps[k], line[reach - k :], line[reach + k :]
-            for x in range(columns):
-                out[x] += tap * (left[x] + right[x])
+def _convolve(values: np.ndarray, shapes: np.ndarray, taps: np.ndarray, smooth: np.ndarray) -> None:
+    """Each strip is padded and taken as one long line, so that narrow planes vectorise too."""
+    reach, first = taps.size - 1, 0
+    for rows, columns in shapes:
+        width = columns + 2 * reach
+        padded = np.empty((min(rows, _STRIP) + 2 * reach) * width, np.float32)
+        half = np.empty_like(padded)
+        for top in range(0, rows, _STRIP):
+            count = min(_STRIP, rows - top)
+            for y in range(count + 2 * reach):
+                row = values[first + min(max(top + y - reach, 0), rows - 1) * columns :]
+                line, middle = padded[y * width :], padded[y * width + reach :]
+                for x in range(columns):
+                    middle[x] = row[x]
+                for k in range(reach):
+                    line[k], middle[columns + k] = row[0], row[columns - 1]
+            _convolve_line(padded, width, taps, half[: count * width])
+            _convolve_line(half, np.intp(1), taps, padded[: count * width - 2 * reach])
+            for y in range(count):
+                line, out = padded[y * width :], smooth[first + (top + y) * columns :]
+                for x in range(columns):
+                    out[x] = line[x]
+        first += rows * columns
+
+
+@kernel
+def _convolve_line(line: np.ndarray, stride: int, taps: np.ndarray, smooth: np.ndarray) -> None:
+    """With taps that lie `stride` values apart."""
+    for start in range(0, smooth.size, _RUN):
+        out, centre = smooth[start : start + _RUN], start + (taps.size - 1) * stride
+        here = line[centre:]
+        for x in range(out.size):
+            out[x] = taps[0] * here[x]
+        for k in range(1, taps.size):
+            tap, before, after = taps[k], line[centre - k * stride :], line[centre + k * stride :]
+            for x in range(out.size):
+                out[x] += tap * (before[x] + after[x])
 
 
 @kernel

@@ -81,7 +81,7 @@ class _CompileListener(event.Listener):
 
 @cache
 def _explain_the_wait() -> None:
-    log.info("Compiling for this machine. This takes some seconds, and is done only once.")
+    log.info("Compiling for this machine. This takes some seconds, once for each kind of work.")
 
 
 _start_numba_without_scipy()

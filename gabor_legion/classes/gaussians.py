@@ -94,21 +94,19 @@ class Gaussians:
         return (vectors @ (means @ whitener).T - np.square(means).sum(axis=1) / 2).argmax(axis=-1)
 
     def costs(
-        self, vectors: np.ndarray, candidates: Sequence[np.ndarray], regularisation: Regularisation
-    ) -> list[np.ndarray]:
-        """For each model, the negative log-likelihood of its `candidates` among the `vectors`."""
-        size = vectors.shape[1]
-        whiteners, log_spreads = whiten(self.covariance(regularisation.prior), regularisation.noise)
-        costs = []
-        for rows, mean, whitener, log_spread in zip(
-            candidates, self.mean, whiteners, log_spreads, strict=True
-        ):
-            distance = _squared_distances(vectors.take(rows, axis=0) @ whitener.T, whitener @ mean)
-            costs.append(
-                (regularisation.tails + size) / 2 * np.log(regularisation.tails + distance)
-                + log_spread
-            )
-        return costs
+        self, vectors: np.ndarray, rows: np.ndarray, ends: np.ndarray, widening: Regularisation
+    ) -> np.ndarray:
+        """The negative log-likelihood of some `rows`. Model k has `rows[ends[k]:ends[k + 1]]`."""
+        counts = np.diff(ends)
+        used = np.flatnonzero(counts)
+        whiteners, log_spreads = whiten(self.covariance(widening.prior)[used], widening.noise)
+        distances = np.empty(len(rows), np.float32)
+        for model, whitener in zip(used.tolist(), whiteners, strict=True):
+            own = slice(ends[model], ends[model + 1])
+            white = vectors.take(rows[own], axis=0) @ whitener.T
+            _squared_distances(white, whitener @ self.mean[model], distances[own])
+        exponent = (widening.tails + vectors.shape[1]) / 2
+        return exponent * np.log(widening.tails + distances) + log_spreads.repeat(counts[used])
 
     @property
     def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -156,14 +154,12 @@ def _centred(vectors: np.ndarray, rows: np.ndarray, step: int, mean: np.ndarray)
 
 
 @kernel
-def _squared_distances(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    distances = np.empty(len(points), np.float32)
+def _squared_distances(points: np.ndarray, centre: np.ndarray, distances: np.ndarray) -> None:
     for row in range(len(points)):
         total = np.float32(0)
         for k in range(centre.size):
             total += (points[row, k] - centre[k]) * (points[row, k] - centre[k])
         distances[row] = total
-    return distances
 
 
 @kernel
@@ -176,24 +172,27 @@ def _add_rows(rows: np.ndarray, into: np.ndarray, sums: np.ndarray) -> None:
 
 @kernel
 def _inverse_cholesky(covariances: np.ndarray, floor: np.ndarray, whiteners: np.ndarray) -> None:
-    """Gram-Schmidt in the metric C, which tolerates the rounding of a flat area's covariance.
+    """Gaussian elimination, which tolerates the rounding of a flat area's covariance.
 
-    np.linalg has no triangular inverse, and its general one adds over a tenth to an image's time.
+    With C = U^T U, the same row operations turn C into U and the identity into W. U is upper and W
+    lower triangular, so one matrix holds their sum. np.linalg has no triangular inverse, and its
+    general one adds over a tenth to an image's time.
     """
     size = floor.size
+    both, row = np.zeros((size + 3, size), np.float32), np.empty(size, np.float32)
     for model in range(len(covariances)):
-        covariance, whitener = covariances[model], whiteners[model]
+        both.fill(0)
         for i in range(size):
-            row, column = whitener[i], covariance[i]
-            rest = column[i]
-            for j in range(i):
-                earlier, overlap = whitener[j], np.float32(0)
-                for k in range(size):
-                    overlap += earlier[k] * column[k]
-                for k in range(size):
-                    row[k] -= overlap * earlier[k]
-                rest -= overlap * overlap
-            row[i] = 1
-            scale = np.float32(1) / np.sqrt(max(rest, np.float32(0)) + floor[i])
             for k in range(size):
-                row[k] *= scale
+                row[k] = covariances[model, i, k]
+            for j in range(0, i, 4):  # Rows that are not yet made hold zeros.
+                a, b, c, d = both[j], both[j + 1], both[j + 2], both[j + 3]
+                ai, bi, ci, di = a[i], b[i], c[i], d[i]
+                for k in range(size):
+                    row[k] -= ai * a[k] + bi * b[k] + ci * c[k] + di * d[k]
+            pivot = np.sqrt(max(row[i], np.float32(0)) + floor[i])
+            row[i], scale = 1, np.float32(1) / pivot
+            for k in range(size):
+                both[i, k] = row[k] * scale
+                whiteners[model, i, k] = row[k] * scale * np.float32(k <= i)
+            both[i, i] += pivot

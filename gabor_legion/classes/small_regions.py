@@ -5,18 +5,19 @@ import numpy as np
 from gabor_legion import legion
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.arrays.windows import grow, windows
-from gabor_legion.config import Config
 
 _SIDE = 2048
 """Labels are made for windows of this side, to bound memory."""
+_CELL = 128
+"""Any size of cell gives the same regions, and a large one needs few oscillators."""
 
 
 def remove_small_regions(classes: np.ndarray, least: float, neighbours: int) -> None:
     """Change a class map in place. A small island in the missing data stays as it is."""
     shape = classes.shape[0], classes.shape[1]
-    parts, cell = windows(shape, _SIDE), legion.cell_size(shape, Config())
+    parts = windows(shape, _SIDE)
     while least > 1:
-        links = legion.link_pixels(classes, cell, neighbours)
+        links = legion.link_pixels(classes, _CELL, neighbours)
         regions = legion.LabelMap(links, legion.run(links))
         count = len(regions.classes)
         labels = regions.labels if len(parts) > 1 else regions.labels().__getitem__

@@ -16,7 +16,7 @@ from gabor_legion.arrays.smoothing import Edges, smooth_within_edges
 from gabor_legion.features.blocks import Block
 from gabor_legion.features.textons import bank_of, mirror_margins
 from gabor_legion.gabor import GaborBank
-from gabor_legion.gabor.pooled import sampled_magnitudes
+from gabor_legion.gabor.pooled import sampled_magnitudes, spectrum_of
 
 STRIDES = 1, 2, 4
 _FLOOR = np.float32(0.02)
@@ -199,7 +199,7 @@ def _gabor_magnitudes(lightness: np.ndarray, bank: GaborBank) -> np.ndarray:
     """Shaped (frequencies, angles, rows, columns), on the grid of 4 pixels."""
     whole = np.s_[0 : lightness.shape[0] // 4, 0 : lightness.shape[1] // 4]
     (padded,), cells = mirror_margins(lightness[None], whole, 4, FFT_HALO)
-    spectrum = np.fft.fft2(padded, norm="forward")
+    spectrum = spectrum_of(padded)
     sampled = (sampled_magnitudes(spectrum, gabor, 4) for gabor in bank.filters)
     magnitudes = np.array([pool(each, 4 * len(each) // len(padded))[cells] for each in sampled])
     return magnitudes.reshape(len(bank.frequencies), -1, *magnitudes.shape[1:])

@@ -1,6 +1,7 @@
 """Histograms of the pixels' own colours. A mean and a covariance cannot tell red and green specks
 from brown ones, or a bright tail from a wide spread."""
 
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -33,10 +34,7 @@ class Histograms(NamedTuple):
 def colour_bins(channels: np.ndarray, cell: int) -> np.ndarray:
     """The bins that each cell's pixels fall in, shaped (rows, columns, 2 * pixels)."""
     bins = np.empty((channels.shape[1] // cell, channels.shape[2] // cell, 2 * cell**2), np.int16)
-    shade, grey = _table(_SHADES, 2, 2.5), _table(_GREYS, 2, 3)
-    chroma = _table(_HUES, 0.2, 2.5)
-    tables = np.stack([_COLOURS + grey, shade * _HUES**2, chroma * _HUES, chroma])
-    _look_up(np.ascontiguousarray(channels[:3]), tables, cell, bins)
+    _look_up(np.ascontiguousarray(channels[:3]), _tables(), cell, bins)
     return bins
 
 
@@ -45,6 +43,13 @@ def count_colours(bins: np.ndarray, classes: np.ndarray) -> np.ndarray:
     counts = np.zeros((classes.max() + 1, BINS), np.int32)
     _count(classes.astype(np.int32).ravel(), bins.reshape(classes.size, -1), counts)
     return counts.astype(np.float32)
+
+
+@cache
+def _tables() -> np.ndarray:
+    """The grey bin, and each channel's part of the colour bin."""
+    shade, grey, chroma = _table(_SHADES, 2, 2.5), _table(_GREYS, 2, 3), _table(_HUES, 0.2, 2.5)
+    return np.stack([_COLOURS + grey, shade * _HUES**2, chroma * _HUES, chroma])
 
 
 def _table(count: int, soft: float, top: float) -> np.ndarray:

@@ -18,7 +18,7 @@ from gabor_legion.features.histograms import colour_bins
 from gabor_legion.features.layout import CHROMA_SIGMAS, SPOT_SIGMAS, Layout
 from gabor_legion.features.levels import mirror_into_gaps
 from gabor_legion.gabor import GaborBank
-from gabor_legion.gabor.pooled import sampled_magnitudes
+from gabor_legion.gabor.pooled import sampled_magnitudes, spectrum_of
 from gabor_legion.gabor.strongest import keep_strongest
 
 _FLOOR = 0.02
@@ -150,7 +150,7 @@ def make_textons(
 ) -> Textons:
     """The textons of some `cells` of the channels, of which those `filtered` meet the bank."""
     cell = config.cell
-    spectra = [np.fft.fft2(plane, norm="forward") for plane in filtered]
+    spectra = [spectrum_of(plane) for plane in filtered]
     sampled = [
         _over_planes([sampled_magnitudes(s, g, cell) for s in spectra]) for g in bank.filters
     ]

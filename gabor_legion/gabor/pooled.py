@@ -17,16 +17,26 @@ _PATCH = 0.6
 _STOPBAND = 1e-3
 
 
+def spectrum_of(plane: np.ndarray) -> np.ndarray:
+    """`np.fft.fft2` with norm="forward". A real plane's is symmetric, so half of it is copied."""
+    spectrum, half = np.empty(plane.shape, np.complex64), plane.shape[1] // 2 + 1
+    np.fft.rfft2(plane, norm="forward", out=spectrum[:, :half])
+    opposite = spectrum[:, plane.shape[1] - half : 0 : -1]
+    np.conjugate(opposite[0], out=spectrum[0, half:])
+    np.conjugate(opposite[:0:-1], out=spectrum[1:, half:])
+    return spectrum
+
+
 def sampled_magnitudes(spectrum: np.ndarray, gabor: GaborFilter, cell: int) -> np.ndarray:
     """|response|, at the centres of a grid that splits each cell evenly.
 
-    `spectrum` is a plane's 2-D transform with norm="forward", and `cell` divides its sides.
+    `cell` divides the sides of the `spectrum`.
     """
     samples = math.ceil(cell * min(gabor.frequency / _PATCH, 0.5))
     rows, columns, band, gain = _patch(spectrum.shape, gabor, cell, samples)
     patch: np.ndarray = np.zeros((len(rows), len(columns)), np.complex64)
     passed = patch[band]
-    _weigh(spectrum, rows[band], columns, gain, passed)
+    _weigh(spectrum, rows[band], columns[0], gain, passed)
     np.fft.ifft(passed, axis=1, out=passed)
     np.fft.ifft(patch, axis=0, out=patch)
     return np.abs(patch)
@@ -55,9 +65,14 @@ def _patch(
 
 @kernel
 def _weigh(
-    spectrum: np.ndarray, rows: np.ndarray, columns: np.ndarray, gain: np.ndarray, out: np.ndarray
+    spectrum: np.ndarray, rows: np.ndarray, left: int, gain: np.ndarray, out: np.ndarray
 ) -> None:
+    """The patch starts at column `left`, and may go on from column 0."""
+    first = min(out.shape[1], spectrum.shape[1] - left)
     for y in range(rows.size):
-        line = spectrum[rows[y]]
-        for x in range(columns.size):
-            out[y, x] = line[np.uint64(columns[x])] * gain[y, x]
+        line, weights, weighed = spectrum[rows[y], left:], gain[y], out[y]
+        for x in range(first):
+            weighed[x] = line[x] * weights[x]
+        line, weights, weighed = spectrum[rows[y]], gain[y, first:], out[y, first:]
+        for x in range(weighed.size):
+            weighed[x] = line[x] * weights[x]

@@ -34,30 +34,32 @@ def _label(classes: np.ndarray, cell: int, diagonal: bool, pieces: np.ndarray) -
     """Two-pass labelling with a union-find forest, which never looks over the edge of a cell."""
     rows, columns = classes.shape
     parent, firsts = np.empty(classes.size, np.int32), np.empty(classes.size, np.int64)
-    count = 0
+    count, opens = 0, np.zeros(columns + 1, np.bool_)
+    opens[::cell] = opens[columns] = True
     for row in range(rows):
         here, above = classes[row], classes[row - 1]
         labels, labels_above = pieces[row], pieces[row - 1]
-        looks_up = row % cell > 0
-        for start in range(0, columns, cell):
-            stop, label = min(start + cell, columns), -1
-            for column in range(start, stop):
-                x = np.uint64(column)  # Unsigned, or numba tests every index for a minus sign.
-                value = here[x]
-                if column > start and here[x - np.uint64(1)] != value:
-                    label = -1
-                if looks_up and above[x] == value:
-                    other = labels_above[x]
-                    label = other if label < 0 or label == other else _join(parent, label, other)
-                elif looks_up and diagonal:
-                    for corner in (column - 1, column + 1):
-                        if start <= corner < stop and above[corner] == value:
-                            other = labels_above[corner]
-                            label = other if label < 0 else _join(parent, label, other)
-                if label < 0:
-                    label, parent[count], firsts[count] = count, count, row * columns + column
-                    count += 1
-                labels[x] = label
+        looks_up, was_alike = row % cell > 0, True
+        for column in range(columns):
+            x = np.uint32(column)  # Unsigned, or numba tests every index for a minus sign.
+            value = here[x]
+            is_alike = looks_up and above[x] == value
+            if is_alike and was_alike:  # The row above has already made any join that is due.
+                labels[x] = labels_above[x]
+                continue
+            was_alike = is_alike
+            label = labels[x - 1] if not opens[x] and here[x - 1] == value else -1
+            if is_alike:
+                label = _join(parent, label, labels_above[x])
+            elif looks_up and diagonal:
+                if not opens[x] and above[x - 1] == value:
+                    label = _join(parent, label, labels_above[x - 1])
+                if not opens[x + 1] and above[x + 1] == value:
+                    label = _join(parent, label, labels_above[x + 1])
+            if label < 0:
+                label, parent[count], firsts[count] = count, count, row * columns + x
+                count += 1
+            labels[x] = label
 
     # A parent is older than its children, so one sweep gives every label its final number.
     roots = 0
@@ -75,7 +77,9 @@ def _label(classes: np.ndarray, cell: int, diagonal: bool, pieces: np.ndarray) -
 
 @kernel
 def _join(parent: np.ndarray, one: int, other: int) -> int:
-    """Join the trees of two labels under the older root, and return it."""
+    """Join the trees of two labels under the older root, and return it. `one` may be -1: none."""
+    if one < 0:
+        return other
     while parent[one] != one:
         parent[one] = parent[parent[one]]
         one = parent[one]

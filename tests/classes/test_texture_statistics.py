@@ -67,7 +67,9 @@ def test_whitening_leaves_unit_variance():
 def test_costs_are_students_log_likelihood_but_for_a_constant():
     vectors = textures_of(blocks(2))[0]
     models, rows = Gaussians.fit(vectors, blocks(2)), vectors.reshape(-1, LAYOUT.size)
-    costs = models.costs(rows, [np.arange(50)] * 4, Regularisation(1000, 0.01, 20))
+    costs = models.costs(
+        rows, np.tile(np.arange(50), 4), 50 * np.arange(5), Regularisation(1000, 0.01, 20)
+    ).reshape(4, 50)
     shapes = models.covariance(1000) + 0.01 * np.eye(LAYOUT.size)
     expected = [
         -stats.multivariate_t(mean, shape, df=20).logpdf(rows[:50])

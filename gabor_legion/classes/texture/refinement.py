@@ -10,7 +10,7 @@ from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import Gaussians, Regularisation
 from gabor_legion.classes.numbering import relabel, renumber
 from gabor_legion.classes.texture.cleaning import near_border
-from gabor_legion.classes.texture.mean_field import mean_field, unaries
+from gabor_legion.classes.texture.mean_field import relax
 from gabor_legion.classes.texture.settings import Settings
 
 _SQUARES = Settings(
@@ -39,7 +39,7 @@ def refine_borders(fine: np.ndarray, cells: np.ndarray, usual: Settings, step: i
     has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
     for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
         models, before = Gaussians.fit(fine[::per_cell, ::per_cell], _cores(local)), winner
-        winner, lead = mean_field(unaries(fine, winner, models, settings), has_data, settings)
+        winner, lead = relax(fine, winner, models, settings)
         local = winner[::per_cell, ::per_cell]
         if len(renumber(local)[1]) < len(numbers):  # Refinement may not end a class.
             winner = before

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gabor_legion.arrays.grids import blur, enlarge, pad_to_multiple, pool
+from gabor_legion.arrays.grids import blur_each, enlarge, interleave, pad_to_multiple, pool
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import whiten
 
@@ -36,7 +36,9 @@ def seed_classes(
 def _discriminant_components(vectors: np.ndarray) -> np.ndarray:
     """The directions in which textons vary most over the image, against how they vary nearby."""
     size = vectors.shape[2]
-    smooth = np.stack([blur(vectors[..., k], 1) for k in range(size)], axis=2)
+    planes = np.moveaxis(vectors, 2, 0)
+    smooth = blur_each(planes.ravel(), np.tile(planes.shape[1:], (size, 1)), 1)
+    smooth = interleave(smooth.reshape(planes.shape))
     steps = smooth[2::2, ::2] - smooth[:-2:2, ::2], smooth[::2, 2::2] - smooth[::2, :-2:2]
     kept = every = np.concatenate([*(s.reshape(-1, size) for s in steps), 0 * smooth[0, :1]])
     for _ in range(3):  # The largest steps cross borders, so they are left out.
