@@ -76,9 +76,9 @@ def local_range(low: np.ndarray, high: np.ndarray, reach: int) -> tuple[np.ndarr
     return least, -negated
 
 
-def interleave(planes: Sequence[np.ndarray]) -> np.ndarray:
+def interleave(planes: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """float32, shaped (rows, columns, planes). Numpy's own way misses the cache on every value."""
-    by_row = np.stack(planes, axis=1)
+    by_row = np.stack(list(planes), axis=1)
     vectors = np.empty(by_row.mT.shape, np.float32)
     _transpose_each(by_row, vectors)
     return vectors
@@ -123,7 +123,7 @@ def _convolve(values: np.ndarray, shapes: np.ndarray, taps: np.ndarray, smooth: 
                 for k in range(reach):
                     line[k], middle[columns + k] = row[0], row[columns - 1]
             _convolve_line(padded, width, taps, half[: count * width])
-            _convolve_line(half, np.intp(1), taps, padded[: count * width - 2 * reach])
+            _convolve_line(half, 1, taps, padded[: count * width - 2 * reach])
             for y in range(count):
                 line, out = padded[y * width :], smooth[first + (top + y) * columns :]
                 for x in range(columns):

@@ -98,7 +98,7 @@ class ContextBlock(Block[Context]):
         ]
         names = [name for stride in STRIDES for name, own, _ in named if own == stride]
         grids = [np.array([p for _, own, p in named if own == s], np.float32) for s in STRIDES]
-        by_cell = interleave(list(magnitudes.reshape(-1, *magnitudes.shape[2:])))
+        by_cell = interleave(magnitudes.reshape(-1, *magnitudes.shape[2:]))
         return Context(names, grids, channels, edges, by_cell, mask)
 
 

@@ -58,7 +58,7 @@ class FlatPhases:
                 if len(values) < enough:
                     break
                 some = values[:: len(values) // 200 + 1]
-                near = sum((each[:, None] - each) ** 2 for each in some.T) < _TOLERANCE**2
+                near = np.sum([(each[:, None] - each) ** 2 for each in some.T], 0) < _TOLERANCE**2
                 centre = some[near[near.sum(axis=1).argmax()]].mean(axis=0)
                 inside = np.linalg.norm(values - centre, axis=1) < _TOLERANCE
                 touched = np.isin(pieces, pieces[inside])

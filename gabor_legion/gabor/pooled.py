@@ -19,7 +19,8 @@ _STOPBAND = 1e-3
 
 def spectrum_of(plane: np.ndarray) -> np.ndarray:
     """`np.fft.fft2` with norm="forward". A real plane's is symmetric, so half of it is copied."""
-    spectrum, half = np.empty(plane.shape, np.complex64), plane.shape[1] // 2 + 1
+    spectrum: np.ndarray = np.empty(plane.shape, np.complex64)
+    half = plane.shape[1] // 2 + 1
     np.fft.rfft2(plane, norm="forward", out=spectrum[:, :half])
     opposite = spectrum[:, plane.shape[1] - half : 0 : -1]
     np.conjugate(opposite[0], out=spectrum[0, half:])

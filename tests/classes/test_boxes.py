@@ -29,6 +29,6 @@ def test_boxes_do_what_a_whole_plane_for_each_class_would(seed):
     assert np.array_equal(winner, np.where(whole.any(axis=0), whole.argmax(axis=0), -1))
     assert lead == pytest.approx(np.diff(np.sort(whole, axis=0)[-2:], axis=0)[0])
     for plane, smooth in zip(whole, planes(boxes, boxes.blur(values, 1.5)), strict=True):
-        for box in ndimage.find_objects(plane > 0):
+        for box in ndimage.find_objects(np.int8(plane > 0)):
             expected = ndimage.gaussian_filter(plane[box], 1.5, mode="nearest", radius=4)
             assert smooth[box] == pytest.approx(expected, abs=1e-5)

@@ -36,7 +36,7 @@ def label_anywhere(
     has_data = classes >= 0
     nearest = models.nearest(vectors, models.whitener(settings.regularisation.noise))
     spots = Boxes.around(nearest[None], len(models), math.ceil(settings.smoothing))
-    share = spots.blur(np.float32(spots.owns(nearest)), settings.smoothing)
+    share = spots.blur(spots.owns(nearest).astype(np.float32), settings.smoothing)
     mostly = np.where(has_data, spots.best(share - np.float32(0.5))[0], -1)
     boxes = Boxes.around(np.stack([classes, mostly]), len(models), int(settings.reach))
     gains = _gains(vectors, has_data, boxes, models, settings)

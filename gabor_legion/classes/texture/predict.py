@@ -62,7 +62,7 @@ def _predict_block(
         own = odds[np.arange(len(classes)), np.minimum(classes, len(models) - 1)]
         return np.where(classes < len(models), own / odds.sum(axis=1), 1)
 
-    magnitudes = interleave(list(textons.magnitudes[:, *block.own]))
+    magnitudes = interleave(textons.magnitudes[:, *block.own])
     return BlockPrediction.of(window, pixels, textons.mask, block.step, certainty, magnitudes)
 
 
