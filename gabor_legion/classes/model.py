@@ -36,7 +36,7 @@ class ClassModel:
     """The class of each of the textures."""
     taught: Taught | None = None
     corrected: list[int] = field(default_factory=list)
-    """The classes on which what was taught overrules the textures."""
+    """The marked classes. Where one of them is taught, it overrules the textures."""
     patches: list[Patch] = field(default_factory=list)
     inputs: list[int] = field(default_factory=list)
     """The fingerprints of the images that the classes were found in. Nothing there is unknown."""
@@ -85,8 +85,8 @@ class ClassModel:
 
 
 def overrule(found: np.ndarray, taught: np.ndarray, corrected: list[int]) -> None:
-    """Put the taught class in place of the found one, wherever either is a `corrected` class."""
-    np.copyto(found, taught, where=np.isin(found, corrected) | np.isin(taught, corrected))
+    """Put the taught class in place of the found one. A pixel moves only to a marked class."""
+    np.copyto(found, taught, where=np.isin(taught, corrected))
 
 
 def require_classes(config: Config) -> None:

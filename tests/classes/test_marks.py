@@ -9,6 +9,7 @@ from benchmarks.mosaics import Mosaic
 from benchmarks.painting import strokes
 from gabor_legion import ClassModel, GaborLegionError, find_classes, learn_marks, segment
 from gabor_legion.arrays.sources import ArraySource
+from gabor_legion.classes.model import overrule
 from gabor_legion.pipeline import segment_source
 from tests.scenes import MATERIALS, grains, materials, settings, veins
 
@@ -138,3 +139,9 @@ def test_merging_found_classes_only_renumbers_them(scene):
 def test_wrong_names_are_refused(taught, names):
     with pytest.raises(GaborLegionError, match="name"):
         taught.renamed(names)
+
+
+def test_a_correction_moves_pixels_only_to_a_marked_class():
+    found, taught = np.array([1, 1, 2, 2, 3]), np.array([1, 2, 1, 3, 1])
+    overrule(found, taught, [2])
+    assert found.tolist() == [1, 2, 2, 2, 3]
