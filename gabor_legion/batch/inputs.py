@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from gabor_legion.arrays.sources import Map
 from gabor_legion.batch.job import Failure, Item
 from gabor_legion.batch.names import assign_names, page_names, plain_names, without_suffix
 from gabor_legion.batch.search import absolute, find_files
@@ -68,7 +70,11 @@ class Selection:
 
 
 def find_pages(
-    selection: Selection, *, skip: Sequence[Path] = (), earlier: EarlierNames = lambda files: {}
+    selection: Selection,
+    *,
+    skip: Sequence[Path] = (),
+    earlier: EarlierNames = lambda files: {},
+    map: Map = map,
 ) -> tuple[list[Item], list[Failure]]:
     """The pictures in order of name, and the files whose headers could not be read.
 
@@ -77,24 +83,14 @@ def find_pages(
     files = find_files(selection.paths, [*skip, *filter(None, [selection.mask])])
     if not files:
         raise UsageError(
-            f"no image found in {', '.join(map(str, selection.paths[:3]))}."
+            f"no image found in {', '.join(str(path) for path in selection.paths[:3])}."
             f" The formats are {FORMATS}."
         )
     plain = plain_names(files, [absolute(path) for path in selection.paths])
     masks = _Masks(selection.mask) if selection.mask else None
-    pages: dict[Path, list[Page]] = {file: [] for file in files}
-    causes = {}
-    for file in files:
-        try:
-            opened = [
-                with_nodata(page, selection.nodata)
-                for page in open_image(file, axes=selection.axes)
-            ]
-            if masks:
-                opened = masks.applied(opened, plain[file], selection.invert_mask)
-            pages[file] = [_as_asked(page, selection) for page in opened]
-        except InputError as error:
-            causes[file] = str(error)
+    opened = dict(zip(files, map(partial(_open, selection, masks), plain.items()), strict=True))
+    pages = {file: found if isinstance(found, list) else [] for file, found in opened.items()}
+    causes = {file: found for file, found in opened.items() if isinstance(found, str)}
     names = assign_names(plain, {file: len(pages[file]) for file in files}, earlier(plain))
     items = [
         Item(name, page, number if len(stack) > 1 else None)
@@ -109,6 +105,21 @@ def find_pages(
         log.error("Failed: %s", cause)
     failures = [Failure(names[file], file, cause) for file, cause in causes.items()]
     return sorted(items, key=lambda item: item.name), failures
+
+
+def _open(
+    selection: Selection, masks: "_Masks | None", named: tuple[Path, str]
+) -> list[Page] | str:
+    """A file's pages, or why it has none."""
+    file, name = named
+    try:
+        pages = open_image(file, axes=selection.axes)
+        pages = [with_nodata(page, selection.nodata) for page in pages]
+        if masks:
+            pages = masks.applied(pages, name, selection.invert_mask)
+        return [_as_asked(page, selection) for page in pages]
+    except InputError as error:
+        return str(error)
 
 
 def _as_asked(page: Page, selection: Selection) -> Page:

@@ -1,10 +1,10 @@
 """What a command asks of a batch, and what the batch hands to it for each picture."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from gabor_legion.arrays.sources import ArraySource, Map, Source
 from gabor_legion.batch.digests import checksum_of
@@ -14,6 +14,10 @@ from gabor_legion.io.page import Page
 
 if TYPE_CHECKING:
     from gabor_legion.batch.results import Run
+
+Value = TypeVar("Value")
+Steps = Generator[object, None, Value]
+"""Work that pauses after each of its steps, and returns its value at the end."""
 
 
 @dataclass(frozen=True, slots=True)

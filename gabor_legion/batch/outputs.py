@@ -12,7 +12,7 @@ import numpy as np
 from gabor_legion.arrays.sources import Source, Window
 from gabor_legion.arrays.threads import thread_map
 from gabor_legion.arrays.windows import windows
-from gabor_legion.batch.job import Output, Task
+from gabor_legion.batch.job import Output, Steps, Task
 from gabor_legion.batch.progress import progress_bar
 from gabor_legion.batch.record import STATE, Findings
 from gabor_legion.classes.model import ClassModel
@@ -20,6 +20,7 @@ from gabor_legion.io.geojson import write_geojson
 from gabor_legion.io.stored_measurements import save_measurements
 from gabor_legion.io.writing import LabelWriter, fits_png, place_picture
 from gabor_legion.measure.outlines import Outlines
+from gabor_legion.measure.run_lengths import RunLengths
 from gabor_legion.measure.summary import summarise
 from gabor_legion.measure.tally import Tally
 from gabor_legion.report import phases
@@ -57,19 +58,22 @@ def outputs(label_format: str) -> dict[str, Output]:
     }
 
 
-def write_outputs(task: Task, source: Source, result: Result, model: ClassModel | None) -> Findings:
+def write_outputs(
+    task: Task, source: Source, result: Result, model: ClassModel | None
+) -> Steps[Findings]:
     """Write what the task wants of a result."""
     names = [*model.names, "unknown"] if model else None
     with ExitStack() as stack:
         # The steps of one list are independent, so a large picture takes them side by side.
         threaded = stack.enter_context(thread_map(task.threads)) if task.threads > 1 else map
         files = _Files(task, source, result, names, stack)
+        yield
         count = len(windows(result.shape, task.tile_size or max(result.shape)))
         # The tiles are walked once, since a large picture computes them on the way.
         for window, labels in progress_bar(result.tiles(), count, f"{task.name}, writing", "tile"):
-            list(threaded(call, files.steps_for_tile(window, labels)))
-        list(threaded(call, files.steps_after_tiles()))
-        list(threaded(call, files.last_steps()))
+            yield from threaded(call, files.steps_for_tile(window, labels))
+        yield from threaded(call, files.steps_after_tiles())
+        yield from threaded(call, files.last_steps())
     marked = files.marked_pixels[1:].tolist() if task.item.marks else []
     return Findings(result.by, files.class_pixels[1:].tolist(), marked)
 
@@ -136,16 +140,14 @@ class _Files:
         return LabelWriter(path, task.page, highest, colours if kind == "classes" else None)
 
     def _add_classes(self, window: Window, labels: np.ndarray) -> None:
-        texture = self._result.regions.texture
-        # Counting the stretches of one label is several times as fast as counting pixels.
-        flat = labels.ravel()
-        starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
-        np.add.at(self.class_pixels, texture[flat[starts]], np.diff(starts, append=flat.size))
+        texture, runs = self._result.regions.texture, RunLengths(labels)
+        np.add.at(self.class_pixels, texture[runs.labels], runs.lengths)
         if marks := self._task.item.marks:
             under = texture[labels[marks.read(window)[0][..., 0] > 0]]
             self.marked_pixels += np.bincount(under, minlength=len(self.marked_pixels))
         if "classes" in self._maps:
-            self._maps["classes"].add(window, texture.take(labels))
+            writer = self._maps["classes"]
+            writer.add(window, runs.painted(texture.astype(writer.dtype)))
 
     def _draw_overlay(self) -> None:
         """Two files show it, so it is drawn before either is written."""

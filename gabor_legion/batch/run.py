@@ -4,7 +4,7 @@ import errno
 import json
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from gabor_legion.batch.job import Failure, Item, Job, Numbering, Output, Task
 from gabor_legion.batch.manifest import Manifest
 from gabor_legion.batch.names import listed
 from gabor_legion.batch.progress import Progress, counted, progress_bar
-from gabor_legion.batch.record import MODEL_FILE, Contents, Findings, prefixed
+from gabor_legion.batch.record import MODEL_FILE, Contents, prefixed
 from gabor_legion.batch.resources import Resources
 from gabor_legion.batch.results import Run
 from gabor_legion.batch.runner import Runner, Work, failure_of
@@ -123,10 +123,11 @@ class Batch:
         folder.check(targets, protected, overwrite=self.overwrite)
         return missing
 
-    def process(
-        self, work: Callable[[Task], Findings | None], numbering: Numbering = _OWN_CLASSES
-    ) -> None:
-        """Make the outputs that are missing, then the summaries. `work` must be picklable."""
+    def process(self, work: Work, numbering: Numbering = _OWN_CLASSES) -> None:
+        """Make the outputs that are missing, then the summaries.
+
+        `work` must be picklable. It writes a task's files, and gives its `Findings` or None.
+        """
         missing = self._without_earlier_results(self.plan(numbering))
         self._begin(missing)
         items = self.healthy([item for item in self.items if item.name in missing])
@@ -139,7 +140,8 @@ class Batch:
     def _find_inputs(self) -> tuple[list[Item], list[Failure]]:
         skip = [*self._job.reads, self.folder.path / "marks"]
         known = self.manifest.contents.inputs, self.manifest.results, self.manifest.fingerprints
-        return find_pages(self._selection, skip=skip, earlier=partial(earlier_names, *known))
+        earlier = partial(earlier_names, *known)
+        return find_pages(self._selection, skip=skip, earlier=earlier, map=self._runner.map_files)
 
     def _without_earlier_results(
         self, missing: dict[str, Mapping[str, Output]]

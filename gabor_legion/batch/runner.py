@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from gabor_legion.batch.executor import ClusterError, Executor
 from gabor_legion.batch.job import Failure, Item, Task
 from gabor_legion.batch.progress import progress_bar
-from gabor_legion.batch.resources import Resources
+from gabor_legion.batch.resources import Fit, Resources
 from gabor_legion.batch.worker import Outcome, attempt, attempt_all, unpack, with_warnings
 from gabor_legion.errors import GaborLegionError, InputError
 from gabor_legion.io.page import Page
@@ -31,6 +31,8 @@ _CHUNK_PIXELS, _CHUNK_TASKS = 512**2, 32
 """Tiny pictures go to a worker in chunks of at most so much, since each trip has its cost."""
 _CHUNKS_PER_WORKER = 8
 """With at least so many, the workers finish together."""
+_MANY_FILES, _MOST_READERS = 400, 4
+"""The headers of so many files are worth sharing out. A map's may take much memory to read."""
 
 
 class Runner:
@@ -60,6 +62,17 @@ class Runner:
             from gabor_legion.batch.cluster import Cluster
 
             self._executor = Cluster(self._resources.scheduler, inputs, out)
+
+    def map_files(self, function: Callable[[Any], Value], files: Iterable[Any]) -> Iterator[Value]:
+        """Like the built-in `map`, for a quick look at each of what may be very many files."""
+        files = list(files)
+        readers = self._resources.workers([Fit(None, 0)] * _MOST_READERS)
+        if len(files) < _MANY_FILES or readers == 1 or self._resources.scheduler:
+            return map(function, files)
+        self._start_workers(readers)
+        size = len(files) // (_CHUNKS_PER_WORKER * readers) + 1
+        chunks = (files[start : start + size] for start in range(0, len(files), size))
+        return chain.from_iterable(self._in_order(partial(_on_each, function), chunks))
 
     def each(
         self, work: Work, tasks: Sequence[Task], *, alone: bool = False
@@ -189,7 +202,7 @@ class Runner:
             argument, future = running.popleft()
             self._wait([future])
             if isinstance(future.exception(), BrokenExecutor):
-                self._warn_once("A worker was lost while on a tile. Trying it again.")
+                self._warn_once("A worker was lost. Trying its part of the work again.")
                 (future,) = self._wait([start(argument)])
             yield self._result(future)
 
@@ -244,6 +257,10 @@ def map_pages(
 
 def _pixels(task: Task) -> int:
     return math.prod(task.page.shape)
+
+
+def _on_each(function: Callable[[Any], Value], arguments: list[Any]) -> list[Value]:
+    return list(map(function, arguments))
 
 
 def _on_page(function: Callable[[Page], Value], task: Task) -> Value:

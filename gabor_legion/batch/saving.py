@@ -8,7 +8,7 @@ import numpy as np
 
 from gabor_legion.arrays.sources import Source
 from gabor_legion.batch.inputs import Selection
-from gabor_legion.batch.job import Failure, Item, Job, Numbering, Task
+from gabor_legion.batch.job import Failure, Item, Job, Numbering, Steps, Task
 from gabor_legion.batch.outputs import write_outputs
 from gabor_legion.batch.record import Findings
 from gabor_legion.batch.request import DEFAULT_OUTPUTS, Request
@@ -16,7 +16,7 @@ from gabor_legion.batch.resources import Resources
 from gabor_legion.batch.run import Batch
 from gabor_legion.batch.runner import Work
 from gabor_legion.batch.segment import segment_job
-from gabor_legion.batch.worker import Outcome
+from gabor_legion.batch.worker import Outcome, attempt
 from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.errors import GaborLegionError, UsageError
@@ -48,7 +48,7 @@ def save_result(
     numbering = Numbering(model.to_json(), model.names) if model else Numbering()
     job = segment_job(request, out, {"model": numbering.key or None})
 
-    def write(task: Task) -> Findings:
+    def write(task: Task) -> Steps[Findings]:
         return write_outputs(task, source, result, model)
 
     with _OneResult(job, Item(name, _page(source, name)), out, overwrite) as batch:
@@ -77,7 +77,7 @@ class _OneResult(Batch):
     def _outcomes(
         self, work: Work, tasks: list[Task], stage: str
     ) -> Iterator[tuple[Task, Outcome]]:
-        return ((task, Outcome(work(task))) for task in tasks)
+        return ((task, attempt(work, task)) for task in tasks)
 
 
 def _page(source: Source, name: str) -> Page:

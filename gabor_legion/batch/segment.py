@@ -9,7 +9,7 @@ from typing import Any
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.batch import degenerate, summaries
 from gabor_legion.batch.classes import Classes
-from gabor_legion.batch.job import Failure, Job, Summary, Task
+from gabor_legion.batch.job import Failure, Job, Steps, Summary, Task
 from gabor_legion.batch.outputs import outputs, write_outputs
 from gabor_legion.batch.progress import Progress
 from gabor_legion.batch.record import Findings
@@ -55,13 +55,15 @@ def segment_folder(
     return batch.failures
 
 
-def segment_image(config: Config, encoded_model: bytes, task: Task) -> Findings:
+def segment_image(config: Config, encoded_model: bytes, task: Task) -> Steps[Findings]:
     """The work on one picture: read it, segment it and write its files."""
     source, model = task.source(), _decoded(encoded_model)
+    yield
     result = segment_source(
         source, config, model=model, marks=task.item.marks, tile_size=task.tile_size, map=task.map
     )
-    return write_outputs(task, source, result, model)
+    yield
+    return (yield from write_outputs(task, source, result, model))
 
 
 def segment_job(request: Request, out: Path, class_options: Mapping[str, Any]) -> Job:

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -13,8 +13,7 @@ from typing import Any
 
 from gabor_legion.arrays.threads import one_blas_thread, thread_map
 from gabor_legion.batch.digests import checksum
-from gabor_legion.batch.job import Drafts, Task
-from gabor_legion.batch.record import Findings
+from gabor_legion.batch.job import Drafts, Steps, Task
 from gabor_legion.errors import GaborLegionError
 from gabor_legion.io.page import Page
 from gabor_legion.io.unpacked import unpacked
@@ -45,26 +44,51 @@ def with_warnings(function: Callable[..., Any], *arguments: Any) -> tuple[Any, l
 
 
 def attempt_all(work: Callable[[Task], Any], tasks: Sequence[Task]) -> list[Outcome]:
-    """Whole pictures, one after another. One that has cores to itself gets a map over threads."""
+    """Whole pictures. One that has cores to itself gets a map over threads."""
     if tasks[0].threads == 1:
-        return [attempt(work, task) for task in tasks]
+        return _step_by_step(work, tasks)
     with thread_map(tasks[0].threads) as threaded:
         return [attempt(work, replace(task, map=threaded)) for task in tasks]
 
 
 def attempt(work: Callable[[Task], Any], task: Task) -> Outcome:
-    """Whatever ends one picture, the others go on."""
-    start = time.perf_counter()
-    try:
-        return Outcome(work(task), seconds=time.perf_counter() - start)
-    except Exception as error:
-        return Outcome(error=_portable(error))
+    """`work` gives a value, or the `Steps` that lead to it."""
+    return _step_by_step(work, [task])[0]
 
 
-def write_drafts(work: Callable[[Task], Findings | None], task: Task) -> Drafts:
+def _step_by_step(work: Callable[[Task], Any], tasks: Sequence[Task]) -> list[Outcome]:
+    """Each step is taken for all pictures before the next. Whatever ends one, the others go on.
+
+    A step on a tiny picture takes half the time if its code is still in the processor's cache.
+    """
+    unfinished = {number: _as_steps(work, task) for number, task in enumerate(tasks)}
+    seconds, outcomes = [0.0] * len(tasks), [Outcome()] * len(tasks)
+    while unfinished:
+        for number, steps in list(unfinished.items()):
+            start = time.perf_counter()
+            try:
+                next(steps)
+                seconds[number] += time.perf_counter() - start
+                continue
+            except StopIteration as end:
+                total = seconds[number] + time.perf_counter() - start
+                outcomes[number] = Outcome(end.value, seconds=total)
+            except Exception as error:
+                outcomes[number] = Outcome(error=_portable(error))
+            del unfinished[number]
+    return outcomes
+
+
+def _as_steps(work: Callable[[Task], Any], task: Task) -> Steps[Any]:
+    value = work(task)
+    return (yield from value) if isinstance(value, Generator) else value
+
+
+def write_drafts(work: Callable[[Task], Any], task: Task) -> Steps[Drafts]:
     """Let `work` write the task's outputs, under names that no other attempt at it uses."""
     task = replace(task, draft=_unique(task.draft))
-    findings, paths = work(task), {}
+    findings = yield from _as_steps(work, task)
+    paths = {}
     for kind, output in task.wanted.items():
         for suffix, target in zip(output.suffixes, output.paths(task.name), strict=True):
             if os.path.lexists(draft := task.file_name(kind, suffix)):

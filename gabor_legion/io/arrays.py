@@ -49,6 +49,9 @@ class RawRaster:
         shape = rows.stop - rows.start, cols.stop - cols.start, self.shape[2]
         first = self.offset + rows.start * self.strides[0] + cols.start * self.strides[1]
         span = sum((count - 1) * step for count, step in zip(shape, self.strides, strict=True))
+        if span + self.itemsize == math.prod(shape) * self.itemsize:  # Nothing lies between them.
+            stored = np.fromfile(path, np.uint8, span + self.itemsize, offset=first)
+            return np.ndarray(shape, self.dtype, stored, strides=self.strides), None
         mapped = np.memmap(path, mode="r", offset=first, shape=span + self.itemsize)
         return np.ndarray(shape, self.dtype, mapped, strides=self.strides).copy(), None
 

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -54,14 +55,12 @@ def side_files(path: Path) -> tuple[Path, ...]:
     kind = path.suffix[1:].lower()
     beside = [f"{kind[:1]}{kind[-1:]}w", f"{kind}w", "wld", "prj"]
     stems = [(path.stem, each) for each in beside] + [(path.name, "aux.xml"), (path.name, "msk")]
-    found = (
-        next(
-            filter(os.path.isfile, [path.with_name(f"{stem}.{s}") for s in (end, end.upper())]),
-            None,
-        )
-        for stem, end in stems
-    )
-    return tuple(filter(None, found))
+    folder = os.path.dirname(path)  # noqa: PTH120
+    found: list[str] = []
+    for stem, end in stems:
+        spellings = (os.path.join(folder, f"{stem}.{each}") for each in (end, end.upper()))  # noqa: PTH118
+        found += islice(filter(os.path.isfile, spellings), 1)
+    return tuple(map(Path, found))
 
 
 def placed(pages: list[Page], kind: str, mask: Page | None) -> list[Page]:

@@ -1,14 +1,16 @@
 """Write label maps and stacks of responses, whole or window by window."""
 
+import io
 import math
 import uuid
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import cache
+from html import escape
 from pathlib import Path
 from typing import Any, Self
-from xml.sax.saxutils import escape
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 from tifffile import DATATYPE, TiffWriter, imwrite
@@ -24,6 +26,7 @@ MAX_PNG_LABEL = 2**16 - 1
 MAX_PNG_PIXELS = 2**26
 
 _TILE, _STRIP_ROWS = 256, 16
+_WHOLE_STRIP_BYTES = 2**18
 _COLOUR_MAP, _GDAL_METADATA, _GDAL_NODATA = 320, 42112, 42113
 _LAST_COLOUR = 255
 _CLASSIC_TIFF_BYTES = 2**31
@@ -41,7 +44,7 @@ class _Canvas:
     """
 
     def __init__(self, path: Path, page: Page, planes: int, dtype: np.dtype) -> None:
-        self._path, self._page, self._dtype = path, page, dtype
+        self._path, self._page, self.dtype = path, page, dtype
         self._shape = (planes, *page.shape)
         self._whole: np.ndarray | None = None
         self._levels: list[DiskBuffer] = []
@@ -57,12 +60,12 @@ class _Canvas:
 
     def add(self, window: Window, values: np.ndarray) -> None:
         """Take a window's values, shaped (rows, columns) or (planes, rows, columns)."""
-        planes = np.ascontiguousarray(values, self._dtype).reshape(-1, *values.shape[-2:])
+        planes = np.ascontiguousarray(values, self.dtype).reshape(-1, *values.shape[-2:])
         if planes.shape == self._shape:
             self._whole = planes
             return
         while len(self._levels) < 2 or max(self._levels[-1].shape) > _TILE:
-            level = DiskBuffer(self._path.parent, self._shape, self._dtype, 2 ** len(self._levels))
+            level = DiskBuffer(self._path.parent, self._shape, self.dtype, 2 ** len(self._levels))
             self._levels.append(self._cleanup.enter_context(closing(level)))
         for level in self._levels:
             level.add(window, planes)
@@ -83,7 +86,7 @@ class _Canvas:
             for number, level in enumerate(self._levels):
                 options = {"subfiletype": 1} if number else {"software": SOFTWARE, **first}
                 tiff.write(
-                    dtype=self._dtype,
+                    dtype=self.dtype,
                     photometric="minisblack",
                     buffersize=2**24,
                     **{"metadata": None, **self._layout(level), **options},
@@ -136,16 +139,21 @@ class LabelWriter(_Canvas):
         options: dict[str, Any] = {"extratags": self._geotags("0")}
         if self._colours:
             # The file stays grey in kind, so that programs read its numbers and not their colours.
-            table = self._colours(_LAST_COLOUR).T.ravel().astype(np.uint16) * 257
-            options["extratags"].append((_COLOUR_MAP, DATATYPE.SHORT, table.size, table, False))
+            options["extratags"].append(_colour_tag(self._colours))
         if self._whole is None:
             self._write_pyramid(options, big=not self._fits_imagej)
             return
         tags, note = self._imagej_scale()
         # Written out here because tifffile's ImageJ mode refuses 32-bit labels.
         options["description"] = f"ImageJ=1.11a\nunit={note['unit']}\n" if note else None
-        options |= {"metadata": None, "software": SOFTWARE, "maxworkers": 1}
-        imwrite(self._path, self._whole[0], **options, **tags, **_DEFLATE)
+        options |= {"dtype": self.dtype, "metadata": None, "software": SOFTWARE, **tags}
+        plane = self._whole[0]
+        rows = _WHOLE_STRIP_BYTES // plane[0].nbytes + 1
+        strips = _in_strips(lambda top, bottom: plane[top:bottom], plane.shape, rows)
+        # In memory, because tifffile seeks and writes many times for even the smallest file.
+        encoded = io.BytesIO()
+        imwrite(encoded, **options, **strips)
+        self._path.write_bytes(encoded.getbuffer())
 
     def _layout(self, level: DiskBuffer) -> dict[str, Any]:
         # ImageJ refuses a file that has tiles anywhere, even in its overviews.
@@ -183,7 +191,7 @@ class StackWriter(_Canvas):
         )
 
     def _write(self) -> None:
-        big = math.prod(self._shape) * self._dtype.itemsize > _CLASSIC_TIFF_BYTES
+        big = math.prod(self._shape) * self.dtype.itemsize > _CLASSIC_TIFF_BYTES
         if self._page.georeference:
             self._write_bands(big)
         elif self._whole is None:
@@ -197,7 +205,7 @@ class StackWriter(_Canvas):
         # GDAL unescapes these names twice.
         items = "".join(
             f'<Item name="DESCRIPTION" sample="{band}" role="description">{name}</Item>'
-            for band, name in enumerate(escape(escape(name)) for name in self._names)
+            for band, name in enumerate(escape(escape(name, False), False) for name in self._names)
         )
         names = _text_tag(_GDAL_METADATA, f"<GDALMetadata>{items}</GDALMetadata>")
         options: dict[str, Any] = {"extratags": [*self._geotags("nan"), names]}
@@ -254,9 +262,17 @@ def _in_strips(
 
     def strips() -> Iterator[bytes]:
         for top in range(0, shape[0], rows):
-            yield zlib.compress(read(top, min(top + rows, shape[0])).tobytes(), 1)
+            values = read(top, min(top + rows, shape[0])).tobytes()
+            # On flat areas, zlib-ng is five times as fast as zlib and libdeflate.
+            yield bytes(imagecodecs.zlibng_encode(values, level=2))
 
     return {"data": strips(), "shape": shape, "rowsperstrip": rows, "compression": "zlib"}
+
+
+@cache
+def _colour_tag(colours: Callable[[int], np.ndarray]) -> tuple[Any, ...]:
+    table = colours(_LAST_COLOUR).T.astype(np.uint16) * 257
+    return _COLOUR_MAP, DATATYPE.SHORT, table.size, table.tobytes(), False
 
 
 def _text_tag(code: int, text: str) -> tuple[Any, ...]:

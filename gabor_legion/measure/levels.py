@@ -1,5 +1,7 @@
 """An image as the eye takes it: grey or colour, and the range that its values fill."""
 
+import math
+
 import numpy as np
 
 _SAMPLE = 16_384
@@ -24,9 +26,9 @@ def usual_range(bands: np.ndarray, has_data: np.ndarray) -> tuple[float, float]:
     """The lowest and highest values but for a few strays."""
     # A step that is coprime to the width cannot fall in line with vertical stripes.
     step = max(has_data.size // _SAMPLE, 1)
-    while np.gcd(step, has_data.shape[1]) > 1:
+    while math.gcd(step, has_data.shape[1]) > 1:
         step += 1
-    values = bands.reshape(-1, bands.shape[2])[::step][has_data.ravel()[::step]]
+    values = bands.reshape(-1, bands.shape[2])[::step].compress(has_data.ravel()[::step], axis=0)
     values = np.sort(values if values.size else bands[has_data], axis=None, kind="stable")
     if not values.size:
         return 0.0, 0.0

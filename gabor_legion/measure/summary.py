@@ -5,7 +5,7 @@ so nothing is convolved. The bank is fixed, so that summaries compare between ru
 """
 
 from functools import lru_cache
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from gabor_legion.measure.levels import stretched, usual_range, visible
 
 _WAVELENGTHS = np.array([3, 6, 12, 24])
 _ORIENTATIONS = 6
+_DOUBLED_ANGLES = np.exp(2j * np.pi * np.arange(_ORIENTATIONS) / _ORIENTATIONS)
+"""Orientations repeat after half a turn, so their angles are doubled before they are added."""
 _BLOCK = 64
 """The side of the squares whose spectra are taken."""
 _WINDOW, _WINDOWS = 256, 4
 """A large image is sampled in 4 x 4 evenly spaced windows of this side."""
-_CRISPEST = 80
-"""Sharpness is this percentile over the blocks: a smooth texture spares some, and blur none."""
+_CRISPEST = 0.8
+"""Sharpness is this quantile over the blocks: a smooth texture spares some, and blur none."""
 
 
 def summarise(source: Source) -> dict[str, float]:
@@ -29,7 +31,9 @@ def summarise(source: Source) -> dict[str, float]:
     docs/measurements.md defines them. A flat image has only the first and the last three.
     """
     blocks, has_data = _sample(source)
-    low, high = usual_range(blocks.reshape(-1, *blocks.shape[2:]), np.concatenate(has_data))
+    low, high = usual_range(
+        blocks.reshape(-1, *blocks.shape[2:]), has_data.reshape(-1, has_data.shape[2])
+    )
     full_scale = np.iinfo(blocks.dtype).max if blocks.dtype.kind in "iu" else 1
     span = high - low
     planes = stretched(np.moveaxis(blocks, 3, 0), has_data, low, high)
@@ -59,12 +63,11 @@ def _white_level(dtype: np.dtype, highest: float) -> float:
 def _shape_of(energy: np.ndarray) -> dict[str, float]:
     """How the energy is spread over scales and angles, whatever its amount."""
     by_scale, total = energy.sum(axis=2), energy.sum(axis=(1, 2))
-    # Orientations repeat after half a turn, so their angles are doubled before they are added.
-    doubled = np.exp(2j * np.pi * np.arange(_ORIENTATIONS) / _ORIENTATIONS)
+    crisp = np.sort(np.sqrt(by_scale[:, 0] / total))
     return {
-        "sharpness": np.percentile(np.sqrt(by_scale[:, 0] / total), _CRISPEST),
+        "sharpness": np.interp(_CRISPEST * (len(crisp) - 1), np.arange(len(crisp)), crisp),
         "wavelength_px": np.exp(by_scale.sum(axis=0) @ np.log(_WAVELENGTHS) / total.sum()),
-        "anisotropy": np.abs(energy @ doubled).sum() / total.sum(),
+        "anisotropy": np.abs(energy @ _DOUBLED_ANGLES).sum() / total.sum(),
     }
 
 
@@ -76,16 +79,18 @@ def _sample(source: Source) -> tuple[np.ndarray, np.ndarray]:
         for block in product(*(_spans(side, _BLOCK, _WINDOW) for side in has_data.shape)):
             blocks.append(bands[block])
             masks.append(has_data[block])
-    coverage = np.mean(masks, axis=(1, 2))
-    kept = coverage >= 0.9 * coverage.max()
-    return np.array(blocks)[kept], np.array(masks)[kept]
+    coverage = [np.count_nonzero(mask) for mask in masks]
+    least = 0.9 * max(coverage)
+    kept = [count >= least for count in coverage]
+    return np.array([*compress(blocks, kept)]), np.array([*compress(masks, kept)])
 
 
 def _spans(length: int, side: int, most: int) -> list[slice]:
     """Evenly spaced stretches that cover the length, if `most` of them can."""
     side = min(side, length)
-    starts = np.linspace(0, length - side, min(-(-length // side), most)).round().astype(int)
-    return [slice(start, start + side) for start in starts.tolist()]
+    count = min(-(-length // side), most)
+    starts = (round(k * ((length - side) / max(count - 1, 1))) for k in range(count))
+    return [slice(start, start + side) for start in starts]
 
 
 def _energies(blocks: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 Coordinates start at the outer corner of the first pixel, whose centre is (0.5, 0.5).
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from gabor_legion.arrays.jit import kernel
@@ -90,7 +92,7 @@ class Tally:
             pixels=int(regions["pixels"].sum()),
             area=float(regions["area"].sum()),
             region_count=len(regions["label"]),
-            shares={k: float(shares[k]) for k in np.unique(regions["class"]).tolist()},
+            shares={k: float(shares[k]) for k in sorted(set(regions["class"].tolist()))},
             summary=summary,
             bands=self._value_sums.shape[1] - bool(self._ground),
             by=by,
@@ -103,14 +105,13 @@ class Tally:
         moments, starts, ends, along_frame = sums[_TWICE_MOMENT:].reshape(4, 2, -1)
         pixels, values = sums[_PIXELS].copy(), self._value_sums[labels].T
         centres = moments / (2 * pixels)
-        if self._ground:
-            area, values, scale = values[-1], values[:-1], self._ground(*centres)
-        else:
-            area, scale = pixels * size.prod(), np.diag(self._pixel_size)[None]
-        # The width and height of a pixel at each region.
-        sides = np.linalg.norm(scale, axis=1).T
         with np.errstate(divide="ignore", invalid="ignore"):  # Off the globe the scale is zero.
-            borders = np.einsum("...k,...k", self._crossings[labels], _crofton_weights(scale))
+            if self._ground:
+                area, values = values[-1], values[:-1]
+                sides, weights = _lengths(self._ground(*centres))
+            else:
+                area, (sides, weights) = pixels * size.prod(), _even_lengths(*self._pixel_size)
+            borders = np.einsum("...k,...k", self._crossings[labels], weights)
             orientation, wavelength = self._waves(labels, *sides)
         centroid, box, extent = centres * size, starts * size, (ends - starts) * sides
         return {
@@ -142,6 +143,16 @@ class Tally:
         orientation = np.degrees(np.arctan2(up, across)).round(1) % 180
         wavelength = self._regions.wavelength[labels].astype(float).round(2)
         return orientation, wavelength / np.hypot(across, up)
+
+
+def _lengths(scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The width and height of a pixel at each region, and the length that each crossing adds."""
+    return np.linalg.norm(scale, axis=1).T, _crofton_weights(scale)
+
+
+@lru_cache(maxsize=1)
+def _even_lengths(width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
+    return _lengths(np.diag([width, height])[None])
 
 
 def _crofton_weights(scale: np.ndarray) -> np.ndarray:
@@ -197,13 +208,21 @@ def _add_runs(
 @kernel
 def _add_crossings(block: np.ndarray, crossings: np.ndarray, beside_no_data: np.ndarray) -> None:
     """Count the steps that change label, each in the tile that holds its far corner."""
-    for row in range(_REACH, len(block)):
-        for step in range(len(_STEPS)):
-            down, right = _STEPS[step, 0], _STEPS[step, 1]
-            here = block[row - down, _REACH - max(right, 0) :]
-            there = block[row, _REACH - max(-right, 0) :]
-            for column in range(block.shape[1] - _REACH):
-                one, other = here[column], there[column]
+    columns = block.shape[1] - _REACH
+    is_mixed = np.empty(columns, np.bool_)
+    for top in range(len(block) - _REACH):
+        # All steps with one far corner lie in one square, and most squares hold a single label.
+        is_mixed[:] = False
+        for down in range(_REACH + 1):
+            line = block[top + down]
+            for left in range(columns):
+                for right in range(_REACH + 1):
+                    is_mixed[left] |= line[left + right] != block[top, left]
+        for left in range(columns):
+            for step in range(len(_STEPS) if is_mixed[left] else 0):
+                down, right = _STEPS[step, 0], _STEPS[step, 1]
+                one = block[top + _REACH - down, left + _REACH - max(right, 0)]
+                other = block[top + _REACH, left + _REACH - max(-right, 0)]
                 if one == other or OUTSIDE in (one, other):
                     continue
                 crossings[max(one, 0), step] += 1

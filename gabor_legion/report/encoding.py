@@ -1,6 +1,5 @@
 """Pictures as the bytes of PNG and JPEG files."""
 
-import io
 import struct
 import zlib
 
@@ -10,32 +9,35 @@ from PIL import Image
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_COLOUR_TYPES = {"L": 0, "RGB": 2, "P": 3}
+_PNG_UP_FILTER = 2
 
 
 def png(picture: Image.Image) -> bytes:
-    """A grey, RGB or palette picture, compressed in one piece by libdeflate and with no filter.
+    """A grey, RGB or palette picture, with each row stored as its difference from the one above.
 
-    For an overlay of 512 x 512 pixels this takes 2.5 ms, where libpng takes 6 and Pillow 8 for
-    files that are no smaller.
+    libpng and Pillow use zlib, and take three times as long or more. Of the faster compressors,
+    libdeflate is the better on photographs, and zlib-ng on the flat areas of a drawing.
     """
     rows = np.asarray(picture).reshape(picture.height, -1)
-    unfiltered = np.hstack([np.zeros((len(rows), 1), np.uint8), rows])
+    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = _PNG_UP_FILTER, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     header = struct.pack(">IIBB3x", *picture.size, 8, _PNG_COLOUR_TYPES[picture.mode])
-    chunks = [_chunk(b"IHDR", header)]
-    if palette := picture.getpalette():
-        chunks.append(_chunk(b"PLTE", bytes(palette)))
-    chunks.append(_chunk(b"IDAT", bytes(imagecodecs.deflate_encode(unfiltered.tobytes(), level=1))))
-    return b"".join([_PNG_SIGNATURE, *chunks, _chunk(b"IEND", b"")])
+    chunks = _chunk(b"IHDR", header)
+    if picture.palette:
+        chunks += _chunk(b"PLTE", picture.palette.tobytes())
+        chunks += _chunk(b"IDAT", imagecodecs.zlibng_encode(filtered.ravel().data, level=2))
+    else:
+        chunks += _chunk(b"IDAT", imagecodecs.deflate_encode(filtered.ravel().data, level=1))
+    return b"".join([_PNG_SIGNATURE, *chunks, *_chunk(b"IEND", b"")])
 
 
 def jpeg(picture: Image.Image, *, fine: bool = False) -> bytes:
     """A `fine` one keeps the colour of each single pixel, and bears being enlarged."""
-    # In memory, because Pillow does not notice when a write of JPEG to a file falls short.
-    encoded = io.BytesIO()
-    picture.save(encoded, "jpeg", quality=95 if fine else 85, subsampling=0 if fine else 2)
-    return encoded.getvalue()
+    quality, subsampling = (95, "444") if fine else (85, "420")
+    return bytes(imagecodecs.jpeg8_encode(np.asarray(picture), quality, subsampling=subsampling))
 
 
-def _chunk(kind: bytes, content: bytes) -> bytes:
+def _chunk(kind: bytes, content: bytes | bytearray) -> list[bytes | bytearray]:
     checksum = zlib.crc32(content, zlib.crc32(kind))
-    return b"".join([struct.pack(">I", len(content)), kind, content, struct.pack(">I", checksum)])
+    return [struct.pack(">I", len(content)), kind, content, struct.pack(">I", checksum)]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TextIO
 from urllib.parse import quote
@@ -112,6 +113,14 @@ def _amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """In a private temporary folder. Compiling them would add a tenth to a run on one image."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):  # A full temporary folder is no reason to go without the report.
+            super().dump_bytecode(bucket)
+
+
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gabor_legion.report"),
@@ -120,6 +129,8 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    with suppress(OSError, RuntimeError):  # There may be no folder that is safe to use.
+        environment.bytecode_cache = _CompiledTemplates(pattern="gabor-legion-%s.cache")
     environment.filters |= {
         "url": lambda path: quote(os.fsencode(path)),
         "percent": _percent,

@@ -1,12 +1,13 @@
 """The image tinted by class, with lines between the regions."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from PIL import Image
 
 from gabor_legion.arrays.sources import Window
 from gabor_legion.measure.levels import visible
+from gabor_legion.measure.run_lengths import RunLengths
 from gabor_legion.report import encoding
 from gabor_legion.report.display import Display
 from gabor_legion.report.palette import colours
@@ -16,7 +17,7 @@ LARGEST_SIDE = 4096
 _TINT, _STRONG_TINT = 0.38, 0.5
 _FEW_CLASSES = 12
 """More classes than this have colours that lie closer together, and get the strong tint."""
-_BORDER = (255, 255, 255)
+_WHITE = 255
 _THINNEST_OUTLINED = 6
 """A region that is on average thinner than this many lines is not outlined: they would hide it."""
 
@@ -55,16 +56,20 @@ class Preview:
     @cached_property
     def overlay(self) -> Image.Image:
         """The picture in grey, so that a class has one hue wherever it is. Label 0 is darkened."""
-        highest = int(self.regions.texture.max())
-        palette = np.zeros((highest + 1, 4), np.uint8)
-        palette[:, :3] = colours(highest)
-        # One number of 32 bits for each pixel is looked up much faster than three of 8.
-        packed = palette.view(np.uint32)[self.regions.texture, 0].take(self.labels)
-        paint = Image.frombytes("RGB", self.picture.size, packed.data, "raw", "RGBX")
-        tint = _TINT if highest <= _FEW_CLASSES else _STRONG_TINT
-        tinted = Image.blend(self.picture.convert("L").convert("RGB"), paint, tint)
-        tinted.paste(_BORDER, mask=Image.fromarray(_borders(self.labels)))
-        return tinted
+        texture, runs = self.regions.texture, RunLengths(self.labels)
+        highest = int(texture.max())
+        strength = _TINT if highest <= _FEW_CLASSES else _STRONG_TINT
+        # Grey and tint are rounded apart. Neighbours then differ by the same amount in all three
+        # channels, which halves the file and the time to compress it.
+        grey = np.asarray(self.picture.convert("L").point(_dimmed(1 - strength)))
+        borders = _borders(self.labels, runs)
+        channels = []
+        for tints in (strength * colours(highest).T).astype(np.uint8):
+            channel = runs.painted(tints[texture])
+            channel += grey
+            channel.put(borders, _WHITE)
+            channels.append(Image.fromarray(channel))
+        return Image.merge("RGB", channels)
 
     @cached_property
     def picture(self) -> Image.Image:
@@ -83,24 +88,28 @@ def sampled(window: Window, step: int) -> tuple[Window, Window]:
     return (rows, columns), (down, across)
 
 
-def _borders(labels: np.ndarray) -> np.ndarray:
-    """Lines between regions, wide enough to survive when the picture is fitted to a screen."""
+@cache
+def _dimmed(share: float) -> list[int]:
+    return [round(share * level) for level in range(256)]
+
+
+def _borders(labels: np.ndarray, runs: RunLengths) -> np.ndarray:
+    """The raster indices of lines between regions, wide enough to survive on a screen."""
     width = 1 + (max(labels.shape) + 600) // 1000
-    flat, columns = labels.ravel(), labels.shape[1]
-    beside = np.flatnonzero(flat[1:] != flat[:-1])
-    beside = beside[(beside + 1) % columns > 0]
-    above = np.flatnonzero(flat[columns:] != flat[:-columns])
+    flat, (rows, columns) = labels.ravel(), labels.shape
+    beside = runs.starts[runs.starts % columns > 0] - 1
+    (above,) = (flat[columns:] != flat[:-columns]).nonzero()
 
     # A strip of thickness t and length l has the area t * l, and 2 * l edges.
-    area = np.bincount(flat)
+    area = np.bincount(runs.labels, runs.lengths)
     sides = flat[np.concatenate([beside, beside + 1, above, above + columns])]
     outlined = 2 * area >= _THINNEST_OUTLINED * width * np.bincount(sides, minlength=area.size)
     outlined[0] = False
 
-    borders = np.zeros(labels.shape, bool)
-    for lines, first, stride in (borders, above, columns), (borders.T, beside, 1):
-        places = np.divmod(first[outlined[flat[first]] & outlined[flat[first + stride]]], columns)
-        across, along = places if lines is borders else places[::-1]
-        for shift in range(-((width - 1) // 2), width // 2 + 1):
-            lines[(across + shift).clip(0, len(lines) - 1), along] = True
-    return borders & (labels > 0)
+    lines, shifts = [], np.arange(-((width - 1) // 2), width // 2 + 1)[:, None]
+    for edges, stride, length in (above, columns, rows), (beside, 1, columns):
+        first = edges[outlined[flat[edges]] & outlined[flat[edges + stride]]]
+        shifted = first // stride % length + shifts
+        lines.append((first + shifts * stride)[(shifted >= 0) & (shifted < length)])
+    borders = np.concatenate(lines)
+    return borders[flat[borders] > 0]

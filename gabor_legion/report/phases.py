@@ -42,7 +42,7 @@ def snapshots(firing: Firing) -> dict[str, np.ndarray]:
 def animation(firing: Firing) -> list[Image.Image]:
     """The whole run at even steps of time. Active oscillators glow, whatever their group."""
     times = np.linspace(0, firing.record.duration, MOST_FRAMES)
-    size, palette = fit(firing.watched.shape, _FILM), _palette(np.array([1]))
+    size, palette = fit(firing.watched.shape, _FILM), _palette(1)
     frames = [_panel(_activity(firing, time, _FILM)[0], 0, size) for time in times[:, None]]
     for frame in frames:
         frame.putpalette(palette)
@@ -75,7 +75,7 @@ def phase_sheet(firing: Firing, texture: np.ndarray | None = None) -> Image.Imag
         time = f"t={times[index]:.0f}" if times[index] < _LATEST_NAMED else ""
         _write(sheet, (left, below + _LINE), f"{classes[index]}{time}".rstrip(", "), _FAINT)
     _draw_traces(sheet, firing, groups, traces_top)
-    sheet.putpalette(_palette(groups if texture is None else texture[groups]))
+    sheet.putpalette(_palette(*(groups if texture is None else texture[groups]).tolist()))
     return sheet
 
 
@@ -85,7 +85,7 @@ def _shown(firing: Firing) -> tuple[np.ndarray, np.ndarray]:
     seen = np.flatnonzero(sizes[1:]) + 1
     groups = seen[np.argsort(-sizes[seen], kind="stable")[:MOST_GROUPS]]
     groups = groups[np.argsort(firing.moments[groups - 1])]
-    return groups, np.r_[0, firing.moments[groups - 1]]
+    return groups, np.concatenate([[0], firing.moments[groups - 1]])
 
 
 def title(count: int, pictured: int) -> str:
@@ -103,17 +103,17 @@ def _activity(firing: Firing, times: np.ndarray, side: int) -> np.ndarray:
 
 def _panel(x: np.ndarray, ramp: int, size: tuple[int, int]) -> Image.Image:
     """Silent oscillators brighten as they near the knee; active ones take the ramp's colour."""
-    distance = np.clip((np.abs(x) - 1) / (_X_RANGE[1] - 1), 0, 1)
-    shade = (distance * (_SHADES - 1)).astype(np.uint8)
+    shade = ((np.abs(x) - 1) * ((_SHADES - 1) / (_X_RANGE[1] - 1))).clip(0, _SHADES - 1)
     start = np.where(x > 0, np.uint8(_ACTIVE + ramp * _SHADES), np.uint8(_SILENT))
-    return Image.fromarray(start + shade).resize(size, Image.Resampling.NEAREST)
+    return Image.fromarray(start + shade.astype(np.uint8)).resize(size, Image.Resampling.NEAREST)
 
 
-def _palette(numbers: np.ndarray) -> bytes:
+@lru_cache(maxsize=64)
+def _palette(*numbers: int) -> bytes:
     rising = np.linspace([0], [1], _SHADES)
     ink = 255 - rising * (227, 223, 211)
     silent = (1 - rising) ** 3 * (112, 122, 140) + (16, 19, 28)
-    full = colours(numbers.max(initial=1))[numbers if numbers.size else [1]]
+    full = colours(max(numbers, default=1))[list(numbers or [1])]
     active = (0.7 + 0.3 * rising) * full[:, None]
     return np.concatenate([ink, silent, *active]).astype(np.uint8).tobytes()
 
@@ -163,21 +163,27 @@ def _corners(points: np.ndarray) -> np.ndarray:
     return points[kept]
 
 
-def _ticks(duration: float) -> np.ndarray:
+def _ticks(duration: float) -> list[float]:
     decade = 10 ** math.floor(math.log10(duration / 5))
     step = next(decade * factor for factor in (1, 2, 5, 10) if duration / (decade * factor) <= 6)
-    return np.arange(0, 0.92 * duration, step)
+    return np.arange(0, 0.92 * duration, step).tolist()
 
 
 def _write(
     sheet: Image.Image, corner: tuple[int, int], text: str, ink: int, size: int = _TEXT
 ) -> None:
+    sheet.paste(ink, corner, _label(text, size))
+
+
+@lru_cache(maxsize=512)
+def _label(text: str, size: int) -> Image.Image:
     """Setting type costs more than the rest of a sheet, so words and digits are set only once."""
-    left, top = corner
-    for piece in re.findall(r"\d|\D+", text):
-        stamp = _stamp(piece, size)
-        sheet.paste(ink, (left, top), stamp)
+    stamps = [_stamp(piece, size) for piece in re.findall(r"\d|\D+", text)]
+    label, left = Image.new("L", (sum(stamp.width for stamp in stamps), size + 5)), 0
+    for stamp in stamps:
+        label.paste(255, (left, 0), stamp)
         left += stamp.width - 1
+    return label
 
 
 @lru_cache(maxsize=128)

@@ -77,14 +77,16 @@ def _resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
 
 def _depth(classes: np.ndarray) -> np.ndarray:
     """For each point, how many squares around it, the point itself first, hold only its class."""
-    depth = np.zeros(classes.shape, int)
-    core, inset = classes, 0
-    while core.any():
-        depth[inset : inset + core.shape[0], inset : inset + core.shape[1]] += core > 0
-        for _ in range(2):
-            core = (core[1:-1] * ((core[1:-1] == core[:-2]) & (core[1:-1] == core[2:]))).T
-        inset += 1
-    return depth
+    # In one long row with a frame of zeros, a neighbour is a fixed step away, which is quick.
+    framed = np.zeros([length + 2 for length in classes.shape], classes.dtype)
+    framed[1:-1, 1:-1] = classes
+    core, depth = framed.ravel(), np.zeros(framed.size, np.uint8)
+    while np.count_nonzero(core):
+        depth += core > 0
+        for step in 1, framed.shape[1]:
+            middle = core[step:-step]
+            middle *= (middle == core[: -2 * step]) & (middle == core[2 * step :])
+    return depth.reshape(framed.shape)[1:-1, 1:-1]
 
 
 def _centroid(measured: Measurements, texture: int) -> np.ndarray:

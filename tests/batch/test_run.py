@@ -29,7 +29,7 @@ def unbroken(tmp_path_factory):
 
 
 def after(mishap, name, config, model, task):
-    findings = segment_image(config, model, task)
+    findings = yield from segment_image(config, model, task)
     if task.name == name:
         mishap(task)
     return findings
