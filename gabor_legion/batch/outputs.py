@@ -67,7 +67,7 @@ def write_outputs(
         # The steps of one list are independent, so a large picture takes them side by side.
         threaded = stack.enter_context(thread_map(task.threads)) if task.threads > 1 else map
         files = _Files(task, source, result, names, stack)
-        yield
+        yield None
         count = len(windows(result.shape, task.tile_size or max(result.shape)))
         # The tiles are walked once, since a large picture computes them on the way.
         for window, labels in progress_bar(result.tiles(), count, f"{task.name}, writing", "tile"):

@@ -1,6 +1,5 @@
 """Worker processes on this machine."""
 
-import ctypes
 import gc
 import logging
 import multiprocessing
@@ -17,7 +16,7 @@ from typing import Any
 
 import loky
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+from gabor_legion.batch.worker import reuse_memory
 
 
 class LocalProcesses:
@@ -68,7 +67,7 @@ def _prepare(lifeline: Connection, parents_end: Connection, level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the main process ends its workers.
     parents_end.close()
     threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
-    _reuse_memory()
+    reuse_memory()
     # loky needs a real file there, which a caller's stand-in for standard error may not be.
     sys.stderr = sys.__stderr__
     # Warnings travel back with each result. A note, as of compiling, is of use only at once.
@@ -84,10 +83,3 @@ def _follow_parent(lifeline: Connection) -> None:
     with suppress(EOFError, OSError):
         lifeline.recv()
     os._exit(1)
-
-
-def _reuse_memory() -> None:
-    """glibc returns freed arrays to the system, and fetching them again costs 5% of the time."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 2**25)
-        mallopt(_M_TRIM_THRESHOLD, 2**27)

@@ -16,7 +16,14 @@ from gabor_legion.batch.executor import ClusterError, Executor
 from gabor_legion.batch.job import Failure, Item, Task
 from gabor_legion.batch.progress import progress_bar
 from gabor_legion.batch.resources import Fit, Resources
-from gabor_legion.batch.worker import Outcome, attempt, attempt_all, unpack, with_warnings
+from gabor_legion.batch.worker import (
+    Outcome,
+    attempt,
+    attempt_all,
+    reuse_memory,
+    unpack,
+    with_warnings,
+)
 from gabor_legion.errors import GaborLegionError, InputError
 from gabor_legion.io.page import Page
 
@@ -66,9 +73,9 @@ class Runner:
     def map_files(self, function: Callable[[Any], Value], files: Iterable[Any]) -> Iterator[Value]:
         """Like the built-in `map`, for a quick look at each of what may be very many files."""
         files = list(files)
-        readers = self._resources.workers([Fit(None, 0)] * _MOST_READERS)
-        if len(files) < _MANY_FILES or readers == 1 or self._resources.scheduler:
+        if len(files) < _MANY_FILES or self._resources.scheduler:
             return map(function, files)
+        readers = self._resources.workers([Fit(None, 0)] * _MOST_READERS)
         self._start_workers(readers)
         size = len(files) // (_CHUNKS_PER_WORKER * readers) + 1
         chunks = (files[start : start + size] for start in range(0, len(files), size))
@@ -99,6 +106,7 @@ class Runner:
         if not fits:
             return
         if alone and small and not self._executor and _pixels(small[0]) <= _THREADED_PIXELS:
+            reuse_memory()
             yield small[0], attempt(work, small[0])
             return
         self._start_workers(self._resources.workers(fits))

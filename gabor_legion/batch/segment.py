@@ -58,11 +58,11 @@ def segment_folder(
 def segment_image(config: Config, encoded_model: bytes, task: Task) -> Steps[Findings]:
     """The work on one picture: read it, segment it and write its files."""
     source, model = task.source(), _decoded(encoded_model)
-    yield
+    yield None
     result = segment_source(
         source, config, model=model, marks=task.item.marks, tile_size=task.tile_size, map=task.map
     )
-    yield
+    yield None
     return (yield from write_outputs(task, source, result, model))
 
 

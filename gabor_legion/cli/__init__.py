@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -25,13 +26,28 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # Click suggests only commands that are loaded.
+            raise click.NoSuchCommand(error.command_name, possibilities=COMMANDS, ctx=ctx) from None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The command as a process of its own. A caller that lives on uses `main`."""
+        codes: list[int] = []
+        atexit.register(_end_at_once, codes)  # It runs after those that libraries register later.
+        try:
+            return self.main(*args, **kwargs)
+        except SystemExit as end:
+            codes += [end.code] if isinstance(end.code, int) else []
+            raise
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # The work is spread over processes, and BLAS reads these once, when numpy is imported.
         for library in ("OPENBLAS", "MKL", "OMP"):
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-        # Searching numba's objects for garbage, at import and at exit, takes as long as an image.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        # Searching the objects that numba makes at import for garbage takes as long as an image.
+        gc.set_threshold(1_000_000)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -45,6 +61,16 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted. The same command finishes the rest.", err=True)
             ctx.exit(INTERRUPTED)
+
+
+def _end_at_once(codes: list[int]) -> None:
+    """Taking numba's modules apart would add a tenth to a run. Every file is closed by now."""
+    # Python deals with a stream that is missing or cannot be flushed, as it ends in its own way.
+    with suppress(OSError, AttributeError):
+        for code in codes:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
 
 
 class _Messages(logging.Handler):

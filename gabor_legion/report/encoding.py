@@ -19,16 +19,17 @@ def png(picture: Image.Image) -> bytes:
     libdeflate is the better on photographs, and zlib-ng on the flat areas of a drawing.
     """
     rows = np.asarray(picture).reshape(picture.height, -1)
-    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    data = bytearray(len(rows) + rows.size)
+    filtered = np.frombuffer(data, np.uint8).reshape(len(rows), -1)
     filtered[:, 0], filtered[0, 1:] = _PNG_UP_FILTER, rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     header = struct.pack(">IIBB3x", *picture.size, 8, _PNG_COLOUR_TYPES[picture.mode])
     chunks = _chunk(b"IHDR", header)
     if picture.palette:
         chunks += _chunk(b"PLTE", picture.palette.tobytes())
-        chunks += _chunk(b"IDAT", imagecodecs.zlibng_encode(filtered.ravel().data, level=2))
+        chunks += _chunk(b"IDAT", imagecodecs.zlibng_encode(data, level=2))
     else:
-        chunks += _chunk(b"IDAT", imagecodecs.deflate_encode(filtered.ravel().data, level=1))
+        chunks += _chunk(b"IDAT", imagecodecs.deflate_encode(data, level=1))
     return b"".join([_PNG_SIGNATURE, *chunks, *_chunk(b"IEND", b"")])
 
 
