@@ -13,6 +13,7 @@ from gabor_legion.classes.model import ClassModel
 from gabor_legion.config import Config
 from gabor_legion.errors import UsageError
 from gabor_legion.features.normalisation import Normalisation
+from gabor_legion.io.page import count_of
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def find_in_all(batch: Batch, config: Config) -> ClassModel | None:
     if not surveys:
         return None
     model = shared.fit_model(list(surveys.values()), config, common)
-    log.info("Found %d classes in %d images.", len(model.names), len(surveys))
+    log.info("Found %d classes in %s.", len(model.names), count_of(len(surveys), "image"))
     return model
 
 
@@ -45,7 +46,8 @@ def learn_from_marks(
     samples = batch.each(partial(_sample, config, common, base, len(items)), chosen, "Samples")
     _refuse_lost_marks(batch)
     model = shared.model_from_marks(list(samples.values()), names, config, common, base=base)
-    log.info("Learnt %d classes from the marks on %d images.", len(model.names), len(marked))
+    images = count_of(len(marked), "image")
+    log.info("Learnt %d classes from the marks on %s.", len(model.names), images)
     return model
 
 

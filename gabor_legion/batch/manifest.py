@@ -7,7 +7,7 @@ broken leaves the earlier results whole, and a folder never shows two numberings
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -19,6 +19,7 @@ from gabor_legion.batch.folder import OutputFolder, matches
 from gabor_legion.batch.job import Drafts, Failure, Item, Numbering, Output
 from gabor_legion.batch.record import STATE, Contents, Entry
 from gabor_legion.batch.sources import Fingerprints, stamp
+from gabor_legion.config.values import SECTIONS
 from gabor_legion.errors import UsageError
 
 _CHOICE_OF_CLASSES = "shared", "model", "examples", "marks", "links.classes", "links.by"
@@ -275,7 +276,7 @@ class Manifest:
         elif self.numbering.is_correction:
             ignored = _CHOICE_OF_CLASSES
         changes = _differences(self.contents.settings.get(key, {}), self.settings)
-        return [change for change in changes if not change.startswith(ignored)]
+        return [_in_words(*change) for change in changes if not change[0].startswith(ignored)]
 
     def _outlasts_its_method(self, name: str) -> bool:
         """A sound result of an earlier release stays until the user asks for it anew."""
@@ -304,12 +305,24 @@ def _now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
-    changes = []
+def _differences(
+    old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each option, or key of a section of the config, that has changed, with its two values."""
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
-        if isinstance(before, dict) and isinstance(after, dict):
-            changes += _differences(before, after, f"{prefix}{key}.")
+        if isinstance(before, dict) and isinstance(after, dict) and (prefix or key in SECTIONS):
+            yield from _differences(before, after, f"{prefix}{key}.")
         elif before != after:
-            changes.append(f"{prefix}{key} was {json.dumps(before)}, now {json.dumps(after)}")
-    return changes
+            yield f"{prefix}{key}", before, after
+
+
+def _in_words(key: str, before: Any, after: Any) -> str:
+    name = key if key.partition(".")[0] in SECTIONS else f"--{key.replace('_', '-')}"
+    if before is None:
+        return f"{name} is new"
+    if after is None:
+        return f"{name} is no longer given"
+    if key in ("model", "examples"):  # Their values are only checksums.
+        return f"{name} has changed"
+    return f"{name} was {json.dumps(before)}, now {json.dumps(after)}"

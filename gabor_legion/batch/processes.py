@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.synchronize import Lock
 from typing import Any
 
 import loky
@@ -34,11 +35,13 @@ class LocalProcesses:
             self._pool.shutdown()
         # A forked worker starts at once, with all that is loaded here. Threads make it unsafe.
         can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context = multiprocessing.get_context("fork") if can_fork else loky.backend.get_context()
+        level = logging.getLogger("gabor_legion").getEffectiveLevel()
         self._pool = loky.ProcessPoolExecutor(
             self.slots,
-            context=multiprocessing.get_context("fork") if can_fork else None,
+            context=context,
             initializer=_prepare,
-            initargs=(*self._lifeline, logging.getLogger("gabor_legion").getEffectiveLevel()),
+            initargs=(*self._lifeline, level, context.Lock()),
         )
         gc.freeze()  # The workers then leave these objects alone, and share their memory.
         try:
@@ -63,7 +66,7 @@ class LocalProcesses:
             end.close()
 
 
-def _prepare(lifeline: Connection, parents_end: Connection, level: int) -> None:
+def _prepare(lifeline: Connection, parents_end: Connection, level: int, first_word: Lock) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the main process ends its workers.
     parents_end.close()
     threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
@@ -71,8 +74,10 @@ def _prepare(lifeline: Connection, parents_end: Connection, level: int) -> None:
     # loky needs a real file there, which a caller's stand-in for standard error may not be.
     sys.stderr = sys.__stderr__
     # Warnings travel back with each result. A note, as of compiling, is of use only at once.
+    # All workers would give the same one, so only the first does.
     notes = logging.StreamHandler()
     notes.addFilter(lambda record: record.levelno < logging.WARNING)
+    notes.addFilter(lambda record: record.levelno < logging.INFO or first_word.acquire(False))
     log = logging.getLogger("gabor_legion")
     log.handlers, log.propagate = [notes], False
     log.setLevel(level)

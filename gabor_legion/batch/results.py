@@ -107,6 +107,12 @@ class Run:
         model = self.path / MODEL_FILE if self.numbering and not request.shared else None
         return replace(request, model=model, save=save or request.save)
 
+    @cached_property
+    def measured(self) -> dict[str, Measurements]:
+        """By name, the measurements of the results that have them, without their regions."""
+        having = (result for result in self.results if "measurements" in result.links)
+        return {result.name: result.measurements(regions=False) for result in having}
+
     def locate(self, name: str) -> str:
         """Where an output is, given its path below the folder: it may still be on its way."""
         if name in self._contents.arriving and exists(waiting := f"{self._waiting_room}/{name}"):

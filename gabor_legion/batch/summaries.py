@@ -1,6 +1,5 @@
 """The files for a folder as a whole: the two tables and the report."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,7 +12,6 @@ from gabor_legion.batch.record import MODEL_FILE
 from gabor_legion.batch.results import Run
 from gabor_legion.batch.search import absolute
 from gabor_legion.config import dump_config
-from gabor_legion.io.stored_measurements import StoredMeasurements
 from gabor_legion.io.tables.results import write_images, write_regions
 
 REPORT = "report.html"
@@ -32,11 +30,12 @@ def rewrite_report(out: Path) -> None:
 
 
 def regions_table(stream: TextIO, run: Run) -> None:
-    _table(write_regions, stream, run)
+    whole = (result.measurements() for result in run.results if result.name in run.measured)
+    write_regions(stream, list(run.measured.values()), run.class_names, whole)
 
 
 def images_table(stream: TextIO, run: Run) -> None:
-    _table(write_images, stream, run)
+    write_images(stream, list(run.measured.values()), run.class_names)
 
 
 def report(stream: TextIO, run: Run) -> None:
@@ -44,7 +43,7 @@ def report(stream: TextIO, run: Run) -> None:
 
     entries = (
         Entry(
-            result.measurements(regions=False),
+            run.measured[result.name],
             result.links["previews"],
             {kind: at for kind, at in result.links.items() if kind not in _NOT_LINKED},
         )
@@ -72,12 +71,6 @@ def omissions(run: Run, summary: str) -> list[str]:
     if lacking := [result.name for result in run.results if not result.links.keys() >= needs]:
         return [f"{summary} leaves out {listed(lacking)}, which an earlier run saved without it."]
     return []
-
-
-def _table(write: Callable[..., None], stream: TextIO, run: Run) -> None:
-    stored = (result.links.get("measurements") for result in run.results)
-    paths = [Path(run.locate(path)) for path in stored if path]
-    write(stream, StoredMeasurements(paths), run.class_names)
 
 
 def _checked_points(run: Run) -> Any:

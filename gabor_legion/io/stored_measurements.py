@@ -1,7 +1,5 @@
 """Each image's measurements in a file, from which the tables and the report are made again."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +35,8 @@ def load_measurements(path: Path, *, regions: bool = True) -> Measurements:
             raise InputError(f"{path} is from a newer gabor-legion. Upgrade to read it.")
         stored = document.pop("regions")
         measured = msgspec.convert(document, Measurements)
+        if not regions:
+            return measured
         keys = [key for key in region_headings(measured.bands) if key not in _TEXTS]
         count = measured.region_count
         columns = {key: np.frombuffer(stored[key], _type(key), count) for key in keys}
@@ -44,17 +44,7 @@ def load_measurements(path: Path, *, regions: bool = True) -> Measurements:
         raise
     except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: damaged or cut short ({error}).") from error
-    return msgspec.structs.replace(measured, regions=columns) if regions else measured
-
-
-@dataclass(frozen=True)
-class StoredMeasurements:
-    """Can be gone through many times, and holds only one image's regions at a time."""
-
-    paths: Sequence[Path]
-
-    def __iter__(self) -> Iterator[Measurements]:
-        return map(load_measurements, self.paths)
+    return msgspec.structs.replace(measured, regions=columns)
 
 
 def _type(column: str) -> str:

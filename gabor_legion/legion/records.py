@@ -8,6 +8,8 @@ import numpy as np
 from gabor_legion.config import LegionConfig
 from gabor_legion.legion.cubic import on_cubic
 
+_EVEN = np.linspace(0, 1, 300)
+
 
 class Cycle(NamedTuple):
     """One turn of every group, in the event engine."""
@@ -35,41 +37,38 @@ class JumpRecord:
         return float(spans[-1, 1]) if len(spans) > 1 else self.config.period
 
     def activity(self, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        x = np.empty((times.size, cells.size), np.float32)
-        ends = [cycle.spans[-1, 1] for cycle in self.cycles[:-1]]
-        cycle_at = np.searchsorted(ends, times, side="right")
-        for index in set(cycle_at):
-            x[cycle_at == index] = self._during(index, times[cycle_at == index, None], cells)
-        return x
-
-    def _during(self, index: int, now: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """x at a column of times that all lie in one cycle."""
-        config, cycle, f = self.config, self.cycles[index], np.float32
-        next_due = [*(later.due for later in self.cycles[1:]), self.due][index]
-        onset, end = cycle.spans[cycle.pulses[cells]].T
+        config, cycles, f, now = self.config, self.cycles, np.float32, times[:, None]
+        # Each time takes the values of the cycle in which it lies.
+        at = np.searchsorted([cycle.spans[-1, 1] for cycle in cycles[:-1]], times, side="right")
+        dues = np.array([*(cycle.due[cells] for cycle in cycles), self.due[cells]])
+        spans = np.array([cycle.spans.T.take(cycle.pulses[cells], axis=1) for cycle in cycles])
+        due, onset, end = dues[at], spans[at, 0], spans[at, 1]
         active = (onset <= now) & (now < end)
 
         def decay(elapsed: np.ndarray) -> np.ndarray:
             return np.exp(f(-config.epsilon) * elapsed.astype(f))
 
-        y = config.stimulus * decay(now - np.where(now < end, cycle.due[cells], next_due[cells]))
-        row, cell = np.nonzero(active)
-        gap = 2 * config.gamma - config.stimulus * decay(onset[cell] - cycle.due[cells[cell]])
-        y[row, cell] = 2 * config.gamma - gap * decay(now[row, 0] - onset[cell])
+        y = config.stimulus * decay(now - np.where(now < end, due, dues[at + 1]))
+        gap = 2 * config.gamma - config.stimulus * decay(onset[active] - due[active])
+        y[active] = 2 * config.gamma - gap * decay((now - onset)[active])
 
-        inhibited = np.searchsorted(cycle.spans[1:].ravel(), now, side="right") % 2 == 1
-        drive = np.where(cycle.pulses[cells] > 0, f(config.stimulus), f(config.rest))
+        inhibited = self._switches().searchsorted(now, side="right") % 2 == 1
+        drive = np.where(np.isfinite(onset), f(config.stimulus), f(config.rest))
         return on_cubic(y, drive + f(config.w_t) * active - f(config.w_z) * inhibited, active)
 
     def knots(self, cells: np.ndarray) -> np.ndarray:
         jumps = np.concatenate([cycle.spans[cycle.pulses[cells]].ravel() for cycle in self.cycles])
         jumps = jumps[np.isfinite(jumps)]
-        return np.sort(np.r_[np.linspace(0, self.duration, 300), jumps, np.nextafter(jumps, 0)])
+        return np.sort(np.concatenate([_EVEN * self.duration, jumps, np.nextafter(jumps, 0)]))
 
     def inhibitor(self) -> tuple[np.ndarray, np.ndarray]:
-        switches = np.concatenate([cycle.spans[1:].ravel() for cycle in self.cycles])
-        levels = np.tile([0, 1, 1, 0], switches.size // 2)
-        return np.r_[0, switches.repeat(2), self.duration], np.r_[0, levels, 0]
+        times = np.concatenate([[0], self._switches().repeat(2), [self.duration]])
+        # Each pulse has four corners, of which the middle two are high.
+        return times, np.arange(times.size) % 4 // 2
+
+    def _switches(self) -> np.ndarray:
+        """The onset and end of every pulse, in order."""
+        return np.concatenate([cycle.spans[1:].ravel() for cycle in self.cycles])
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def _richest(images: list[_Image], k: int) -> list[_Image]:
 def _percent(share: float | None) -> str:
     if share is None:
         return "n/a"
-    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+    return "<0.1%" if 0 < share < 0.001 else "100%" if share == 1 else f"{share:.1%}"
 
 
 def _amount(value: float) -> str:

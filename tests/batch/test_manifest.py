@@ -83,11 +83,11 @@ def test_more_outputs_and_more_inputs_join_those_there():
     ("change", "named"),
     [
         ("--set legion.seed=7", "legion.seed was 0, now 7"),
-        ("--classes 2", "links.classes was null, now 2"),
-        ("--crop 8", "crop was null"),
-        ("--pixel-size 2um", "pixel_size was null"),
-        ("--format png", 'format was "tif", now "png"'),
-        ("--shared", "shared was null"),
+        ("--classes 2", "links.classes is new"),
+        ("--crop 8", "--crop is new"),
+        ("--pixel-size 2um", "--pixel-size is new"),
+        ("--format png", '--format was "tif", now "png"'),
+        ("--shared", "--shared is new"),
     ],
 )
 def test_other_settings_are_refused_unless_told_to_overwrite(change, named):
@@ -206,7 +206,7 @@ def test_one_image_can_be_done_again_with_other_settings():
     assert "1 done" in segment("in/a.png -o out --classes 1 --overwrite")
     assert "1 kept" in segment("in/a.png -o out --classes 1")
     assert images_in_tables() == ["a", "b"]
-    assert "b.png: links.classes was null" in segment("in -o out --classes 1", code=2)
+    assert "b.png: links.classes is new" in segment("in -o out --classes 1", code=2)
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 100)])

@@ -86,7 +86,7 @@ def test_tiles_give_the_same_classes():
 
 def test_only_marks_that_are_meant_for_a_folder_replace_its_results_unasked():
     segment("in -o out --classes 2 --save classes")
-    assert "marks was null" in segment(COMMAND, code=2)
+    assert "--marks is new" in segment(COMMAND, code=2)
     shutil.move("marks", "out/marks")
     theirs = contents("out/marks")
     assert "3 done" in segment("in -o out --marks out/marks --save classes")

@@ -1,4 +1,4 @@
-"""Large pictures, whose parts go to the workers."""
+"""Large pictures, whose parts go to the workers, and tiny ones, which go there together."""
 
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from PIL import Image
 
 import gabor_legion
 from benchmarks.mosaics import Mosaic
-from gabor_legion.batch import resources, runner
+from gabor_legion.batch import Task, resources, runner
+from gabor_legion.batch.worker import attempt_all
 from gabor_legion.io.images import open_image
 from tests.commands import contents, names, segment
 from tests.image_files import UTM_33_NORTH
@@ -56,3 +57,30 @@ def test_a_damaged_tile_fails_its_picture_only():
     Path("cut.tif").write_bytes(Path("a.tif").read_bytes()[:-500])
     assert "cut.tif: damaged" in segment(". -o out --save labels --tile-size 256", code=1)
     assert names() == ["a.tif"]
+
+
+def test_pictures_take_their_steps_in_turn_and_a_failure_ends_only_its_own():
+    taken = []
+
+    def work(task):
+        for step in range(len(task.draft)):
+            taken.append(task.draft[step])
+            yield 1 / (task.draft[step] != "!")
+        return task.draft.upper()
+
+    outcomes = attempt_all(work, [Task(None, draft=steps) for steps in ("abc", "d!e", "f")])
+    assert "".join(taken) == "adfb!c"
+    assert [outcome.value for outcome in outcomes] == ["ABC", None, "F"]
+    assert isinstance(outcomes[1].error, ZeroDivisionError)
+
+
+def test_many_tiny_pictures_give_the_files_that_they_give_one_by_one(monkeypatch):
+    Path("in").mkdir()
+    for number in range(6):
+        tifffile.imwrite(f"in/{number}.tif", SCENE[:40, 150 * number :][:, :48])
+    Path("in/empty.tif").touch()
+    segment("in -o single --jobs 2", code=1)
+    monkeypatch.setattr(runner, "_MANY_FILES", 2)
+    monkeypatch.setattr(runner, "_CHUNKS_PER_WORKER", 1)
+    assert "empty.tif: the file is empty" in segment("in -o together --jobs 2", code=1)
+    assert contents("together") == contents("single")
