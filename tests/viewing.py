@@ -20,7 +20,8 @@ HEIGHT, WIDTH = 96, 192
 WHOLE = {"top": 0, "left": 0, "bottom": HEIGHT, "right": WIDTH}
 THIRDS = 32, 96, 160
 """A column in the middle of each texture."""
-BESIDE_THE_STROKE = THIRDS[1] + 7
+INTERIORS = np.s_[:, 0:58], np.s_[:, 70:122], np.s_[:, 134:192]
+"""Each texture, but for the six pixels next to another."""
 
 
 def picture(seed):
@@ -29,6 +30,12 @@ def picture(seed):
     noise = np.random.default_rng(seed).normal(size=(HEIGHT, WIDTH))
     waves = np.choose(columns // 64, [np.sin(1.2 * columns), np.sin(0.6 * rows), 0.6 * noise])
     return (128 + 60 * waves + 5 * noise).clip(0, 255).astype(np.uint8)
+
+
+def classes_of_textures(class_map):
+    """The class that covers 99% of each texture's interior, or None where no class does."""
+    counts = [np.bincount(class_map[interior].ravel()) for interior in INTERIORS]
+    return [int(each.argmax()) if each.max() >= 0.99 * each.sum() else None for each in counts]
 
 
 def saved(path):

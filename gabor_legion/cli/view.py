@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gabor_legion.cli import FAILED, segment
+from gabor_legion.errors import UsageError
 
 _RESOURCES = "jobs", "memory", "tile_size", "scheduler"
 """The options of `segment` that also hold for Apply, and that its record does not keep."""
@@ -46,6 +47,11 @@ def command(
     given: dict[str, Any] = {"out": arguments[0]}
     if len(arguments) > 1:
         given = _segment(context, arguments)
+    elif Path(arguments[0]).exists() and not Path(arguments[0], "run.json").exists():
+        raise UsageError(
+            f"{arguments[0]} is not a folder of results. Give the folder that `segment` wrote, or"
+            " add -o OUT to segment these images first."
+        )
     resources = Resources(**{name: given.get(name) for name in _RESOURCES})
     # The page shows all progress. The terminal would only repeat it for every image.
     logging.getLogger("gabor_legion").setLevel(logging.WARNING)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser import MARKUP, PHONE, browser, needs_chromium, watched_page  # noqa: F401
 from tests.commands import rows
-from tests.viewing import BESIDE_THE_STROKE, HEIGHT, THIRDS, WIDTH, saved
+from tests.viewing import HEIGHT, THIRDS, WIDTH, classes_of_textures, saved
 
 pytestmark = needs_chromium
 expect.set_options(timeout=30_000)
@@ -49,9 +49,9 @@ def screen(page):
     return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)
 
 
-def colour_at(page, row, column):
-    x, y = place(page, row, column)
-    return screen(page)[round(y), round(x)]
+def colours_at(page, *pixels):
+    x, y = np.rint([place(page, *pixel) for pixel in pixels]).astype(int).T
+    return screen(page)[y, x]
 
 
 def class_names(page):
@@ -64,10 +64,11 @@ def test_looking_by_mouse(page):
     expect(page.locator("#region-title")).to_have_text(
         f"Region {saved('out/labels/a.tif')[40, 150]}"
     )
-    assert np.ptp(colour_at(page, 40, 150)) > 30
+    expect(page.locator("#region div", has_text="perimeter")).to_contain_text(" px")
+    assert np.ptp(colours_at(page, (40, 150))) > 30
     page.get_by_role("button", name="Outlines").click()
     settle(page)
-    assert np.ptp(colour_at(page, 40, 150)) == 0
+    assert np.ptp(colours_at(page, (40, 150))) == 0
 
     x, y = place(page, 40, 150)
     page.mouse.move(x, y)
@@ -93,13 +94,18 @@ def test_looking_by_mouse(page):
 
 
 def test_correcting_by_mouse_with_a_reload_and_a_second_tab(page, viewer, browser):  # noqa: F811
+    left, _, right = classes_of_textures(saved("out/classes/a.tif"))
+    corners = [(row, column + side) for column in THIRDS for row, side in [(8, -20), (88, 20)]]
+    before = colours_at(page, *corners)
     page.get_by_role("button", name="Add").click()
     expect(class_names(page)).to_have_count(3)
     page.get_by_role("button", name="Brush").click()
     drag(page, (20, THIRDS[1]), (75, THIRDS[1]))
     assert saved("out/marks/a.tif")[20:76, THIRDS[1]].tolist() == 56 * [3]
-    # Beside the stroke, its texture has taken the third colour, which is green.
-    assert colour_at(page, 48, BESIDE_THE_STROKE).argmax() == 1
+    # Far from the stroke, its texture has turned green, and the others look as they did.
+    after = colours_at(page, *corners)
+    assert after[2:4].argmax(axis=1).tolist() == [1, 1]
+    assert (after != before).any(axis=1).tolist() == [False, False, True, True, False, False]
 
     page.get_by_role("button", name="Eraser").click()
     drag(page, (48, 80), (48, 110))
@@ -116,7 +122,8 @@ def test_correcting_by_mouse_with_a_reload_and_a_second_tab(page, viewer, browse
     expect(page.locator("#command")).to_contain_text("--marks")
     page.get_by_role("button", name="Apply", exact=True).click()
     expect(page.locator("#outcome")).to_contain_text("The folder has its new results.")
-    assert saved("out/classes/b.tif")[48, BESIDE_THE_STROKE] == 3
+    for name in "ab":
+        assert classes_of_textures(saved(f"out/classes/{name}.tif")) == [left, 3, right]
 
 
 def test_correcting_by_keyboard_alone_and_names_stay_text(page):
@@ -144,7 +151,7 @@ def test_correcting_by_keyboard_alone_and_names_stay_text(page):
     for key in "g", "2", "Shift+ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "Enter":
         page.locator("#stage").press(key)
     settle(page)
-    assert np.mean(saved("out/marks/b.tif")[:, 140:] == 2) > 0.9
+    assert classes_of_textures(saved("out/marks/b.tif")) == [0, 0, 2]
 
 
 def test_each_key_names_a_suggested_spot(page, viewer):
@@ -188,7 +195,7 @@ def test_a_stroke_waits_for_a_server_that_cannot_be_reached(page):
     page.context.set_offline(True)
     page.mouse.click(*place(page, 30, 30))
     expect(page.locator("#saved")).to_contain_text("Not saved")
-    assert colour_at(page, 30, 30).tolist() == [0xE6, 0x9F, 0x00]
+    assert colours_at(page, (30, 30)).tolist() == [[0xE6, 0x9F, 0x00]]
     page.context.set_offline(False)
     expect(page.locator("#saved")).to_have_text("All saved")
     assert saved("out/marks/a.tif")[30, 30] == 1

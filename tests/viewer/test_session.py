@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from gabor_legion.cli import main
 from gabor_legion.viewer.edits import Stroke
 from gabor_legion.viewer.session import Session
 from tests.commands import COMMAND, contents, rows, segment, started
-from tests.viewing import BESIDE_THE_STROKE, THIRDS, WHOLE, Client, picture, saved, serving
+from tests.viewing import THIRDS, WHOLE, Client, classes_of_textures, picture, saved, serving
 
 
 def shown(encoded):
@@ -67,15 +68,30 @@ def test_in_the_oscillators_turns_one_region_is_active_at_a_time(viewer):
 
 
 @pytest.mark.parametrize("out", ["out", "own"])
+def test_a_stroke_changes_its_whole_texture_in_every_image_and_no_other(project, out):
+    with serving(out) as viewer:
+        found = classes_of_textures(viewer.numbers("classes"))
+        assert set(found) == {1, 2}
+        viewer.edit("add")
+        # A texture gets the class that it has, the other one that was found, or the new one.
+        for texture, k in product(range(3), (1, 2, 3)):
+            viewer.stroke(f"class {k}", THIRDS[texture])
+            expected = [*found[:texture], k, *found[texture + 1 :]]
+            for name in "ab":
+                assert classes_of_textures(viewer.numbers("classes", name)) == expected
+            viewer.post("undo")
+        assert classes_of_textures(viewer.numbers("classes")) == found
+
+
+@pytest.mark.parametrize("out", ["out", "own"])
 def test_a_stroke_corrects_the_classes_found_and_apply_gives_what_was_shown(project, out):
     with serving(out) as viewer:
-        found = viewer.numbers("classes")
+        left, _, right = classes_of_textures(viewer.numbers("classes"))
         viewer.edit("add")
         assert viewer.stroke("class 3", THIRDS[1])["pending"]
         previews = {name: viewer.numbers("classes", name) for name in "ab"}
         for preview in previews.values():
-            expected = [found[48, THIRDS[0]], 3, found[48, THIRDS[2]]]
-            assert preview[48, [THIRDS[0], BESIDE_THE_STROKE, THIRDS[2]]].tolist() == expected
+            assert classes_of_textures(preview) == [left, 3, right]
         words = shlex.split(viewer.get("command"))
         assert not viewer.apply()["pending"]
     words[words.index("-o") + 1] = "again"
@@ -95,7 +111,7 @@ def test_from_marks_alone_apply_is_segment_with_marks(viewer):
     assert "two classes" in viewer.get("classes", 400, image="a", **WHOLE)
     teach_three_classes(viewer)
     preview = viewer.numbers("classes", "b")
-    assert np.mean(preview == np.arange(192) // 64 + 1) > 0.9
+    assert classes_of_textures(preview) == [1, 2, 3]
     viewer.apply()
     segment("in -o again --marks out/marks -j 1")
     assert contents("again/classes") == contents("out/classes")
@@ -161,8 +177,10 @@ def test_a_source_that_is_gone_spoils_only_its_own_image(project):
     Path("in/b.png").unlink()
     with serving("out") as viewer:
         assert "b.png" in viewer.get("image", 400, image="b")
-        viewer.stroke("class 1", THIRDS[0])
-        assert viewer.numbers("classes")[48, THIRDS[0]] == 1
+        left, _, right = classes_of_textures(viewer.numbers("classes"))
+        viewer.edit("add")
+        viewer.stroke("class 3", THIRDS[1])
+        assert classes_of_textures(viewer.numbers("classes")) == [left, 3, right]
 
 
 def test_the_command_starts_a_run_and_its_marks_survive_a_kill(project):
@@ -176,6 +194,7 @@ def test_the_command_starts_a_run_and_its_marks_survive_a_kill(project):
 
 def test_wrong_calls_get_a_message(viewer):
     port = viewer.address.split(":")[2].partition("/")[0]
-    for arguments, message in [("in/a.png", "holds no results"), (f"out --port {port}", "--port")]:
+    calls = {"in": "add -o OUT", "nowhere": "holds no results", f"out --port {port}": "--port"}
+    for arguments, message in calls.items():
         result = CliRunner().invoke(main, ["view", *arguments.split()], catch_exceptions=False)
         assert (result.exit_code, message in result.output) == (2, True)

@@ -33,6 +33,7 @@ watch(["image"], () => {
   if (!state.image) return;
   const count = state.image.bands;
   byId("bands").hidden = count === 1;
-  form.elements.bands.placeholder = `1 to ${count}: one, or three as in ${count >= 3 ? "3 2 1" : "2 1 1"}`;
+  form.elements.bands.placeholder = `Such as ${count} or ${count >= 3 ? "3 2 1" : "2 1 1"}`;
+  form.elements.bands.title = `One band, or three for red, green and blue, from 1 to ${count}`;
   read();
 });

@@ -7,6 +7,7 @@ import { classes, state, watch } from "./state.js";
 import { numberAt } from "./tint.js";
 
 const MOST_VALUES = 6;
+const LENGTHS = ["centroid", "box", "perimeter", "wavelength", "equivalent_diameter"];
 
 const format = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 }).format;
 const shorten = (value) =>
@@ -41,6 +42,12 @@ function grouped(columns) {
   return lines;
 }
 
+function unitOf(heading, unit) {
+  if (heading === "area") return ` ${unit}²`;
+  if (heading === "orientation") return "°";
+  return LENGTHS.includes(heading) ? ` ${unit}` : "";
+}
+
 function show() {
   const { values = [], region = {}, unit } = pixel.value ?? {};
   const { row, column } = pixel.query ?? {};
@@ -56,7 +63,7 @@ function show() {
   const { label, ...measures } = state.status.pending ? {} : region;
   byId("region-title").textContent = label ? `Region ${label}` : "Region";
   const lines = [...grouped(measures)].map(([heading, numbers]) => {
-    const text = list(numbers) + (heading === "area" ? ` ${unit}²` : "");
+    const text = list(numbers) + (numbers.includes(null) ? "" : unitOf(heading, unit));
     return make("div", {}, make("dt", {}, heading.replaceAll("_", " ")), make("dd", {}, text));
   });
   byId("region").replaceChildren(...lines);
