@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := $(BIN)/gabor-legion
 SAMPLES := sample_images
+# An editable install has no bytecode, and where Python may not write any, each command would
+# compile every module anew.
+COMPILE := $(BIN)/python -m compileall -q gabor_legion
 
 .PHONY: help demo test paper brodatz accuracy real benchmark
 
@@ -18,6 +21,7 @@ help:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: .venv/installed
@@ -32,6 +36,7 @@ demo: .venv/installed
 	@echo "Open out/demo/report.html, and out/demo-marks/report.html for classes taught by strokes."
 
 test: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/pytest
 
 paper: .venv/installed
@@ -57,4 +62,5 @@ real: .venv/installed-dev
 	$(BIN)/python -m benchmarks.real "$${DATA:?name the folder, as in make real DATA=DIR}"
 
 benchmark: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"} $${REAL:+"$$REAL"} $(addprefix --only=,$(ONLY))
