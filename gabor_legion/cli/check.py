@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 @click.option(
     "--points", type=click.IntRange(min=1), metavar="N", help="Add N random points to points.csv."
 )
-@click.option("--seed", type=click.IntRange(min=0), metavar="S", help="Of the draw.  [default: 0]")
+@click.option(
+    "--seed", type=click.IntRange(min=0), metavar="S", help="The seed of the draw.  [default: 0]"
+)
 @click.option(
     "--reviewed",
     is_flag=True,
@@ -75,14 +77,15 @@ def _print_draw(path: Path, count: int, answers: list[str], as_json: bool) -> No
     if as_json:
         echo_json({"file": str(path), "points": count, "answers": answers})
         return
-    click.echo(f"{path} now has {count} points. Rows and columns count from 0. Fill in truth with")
+    click.echo(
+        f"{path} now has {count} points. Its rows and columns count from 0."
+        "\nGive each point its true class, with `gabor-legion view` or in the column truth:"
+    )
     rows = [[str(k), name] for k, name in enumerate(answers)]
     rows[0][1] += " (not on the specimen)"
     rows[-1][1] += " (none of these classes)"
     echo_table([*rows[1:], rows[0]], "><", indent="  ")
-    click.echo(
-        "as a number or a name, or use `gabor-legion view`. Then run check without --points."
-    )
+    click.echo("Write either the number or the name. Then run `check` again, without --points.")
 
 
 def _print(figures: Estimate) -> None:
@@ -111,7 +114,7 @@ def _print(figures: Estimate) -> None:
         "\nUser's accuracy is how much of a mapped class is right, and producer's accuracy how"
         " much of a\ntrue class was found."
         f"\nAnswered points: {figures.answered}. Left out, with no answer: {figures.unanswered}."
-        f"\nAbout {figures.more_points} more answers would halve the intervals."
+        f"\nAbout {figures.more_points} more answers would halve the widest interval."
     )
     for note in figures.notes:
         click.echo(textwrap.fill(printable(note), 100))
@@ -126,4 +129,4 @@ def _percent(fraction: float | None) -> str:
 
 def _area(area: float) -> str:
     """Four digits say all that a sample can."""
-    return f"{float(f'{area:.4g}'):.12g}"
+    return f"{float(f'{area:.4g}'):,.12g}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from gabor_legion.cli import options
 from gabor_legion.cli.text import echo_table
 from gabor_legion.errors import UsageError
 from gabor_legion.io.atomic import atomic_path
@@ -49,11 +50,10 @@ def command(
       gabor-legion model results/ --name 1=ferrite --name 2=pearlite --merge 2,3 -o steel.json
     """
     from gabor_legion.batch.model_file import read_model
-    from gabor_legion.batch.record import MODEL_FILE
 
     if (namings or merges) and out is None:
         raise UsageError("give a file for the changed model, such as -o named.json.")
-    _, model = read_model(path / MODEL_FILE if path.is_dir() else path)
+    _, model = read_model(options.model_file(path))
     if out is None:
         rows = [[str(number), name] for number, name in enumerate(model.names, 1)]
         echo_table([["class", "name"], *rows], "><")

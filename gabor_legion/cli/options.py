@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from gabor_legion.errors import UsageError
+
 Command = Callable[..., Any]
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -175,6 +177,20 @@ def resources(command: Command) -> Command:
             help="Run on the Dask cluster at this address, such as tcp://head:8786.",
         ),
     )
+
+
+def model_file(path: Path) -> Path:
+    """A model is given as its file, or as the output folder that holds it."""
+    from gabor_legion.batch.record import MODEL_FILE
+
+    if not path.is_dir():
+        return path
+    if not (path / MODEL_FILE).exists():
+        raise UsageError(
+            f"{path} has no {MODEL_FILE}. A run saves one if its images share their classes, as"
+            " with --shared, --marks or --examples."
+        )
+    return path / MODEL_FILE
 
 
 def parse_axes(text: str) -> str:

@@ -48,7 +48,7 @@ _EXISTING = click.Path(exists=True, path_type=Path)
 def command(
     labels: Path, truth: Path, ignore: float | None, match: Match, as_csv: bool, as_json: bool
 ) -> None:
-    """Compare label maps with the truth: CS, CO, ARI, mIoU, border and share error.
+    """Compare label maps with the truth, and print their accuracy.
 
     LABELS and TRUTH are two files, or folders whose maps are paired by name, whatever their
     suffix. CS, CO, ARI and mIoU are 100 at best. The border error is in pixels, and the share
@@ -67,6 +67,8 @@ def command(
         raise UsageError("give --csv or --json, not both.")
     if (labels / "run.json").is_file():
         raise UsageError(f"{labels} holds a whole run. Give the labels or classes folder in it.")
+    # What `find_pages` says of bands and pixel sizes does not hold for maps that are read raw.
+    logging.getLogger("gabor_legion").setLevel(logging.WARNING)
     pairs, failed = _pair(labels, truth)
     images = {}
     for name, (found, true) in tqdm(pairs.items(), unit="image", leave=False, disable=None):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from gabor_legion.cli import FAILED, options
 if TYPE_CHECKING:
     from gabor_legion.batch import Resources, Selection
 
+log = logging.getLogger(__name__)
+
 # Each control is a short way to set one key, and is checked and saved as that key.
 _CONTROLS = {
     "classes": "links.classes",
@@ -20,15 +23,16 @@ _CONTROLS = {
     "min_area": "links.min_area",
     "scale": "textons.scale",
 }
+_SETTLED_BY_MARKS = "classes", "by", "detail"
 
 
 @click.command("segment")
 @options.output
-@click.option("--classes", metavar="N", help="Find this many classes.  [default: by itself]")
+@click.option("--classes", metavar="N", help="Find this many classes.  [default: automatic]")
 @click.option(
     "--by",
     type=click.Choice(["tone", "texture"], case_sensitive=False),
-    help="What tells the classes apart.  [default: by itself]",
+    help="What tells the classes apart.  [default: automatic]",
 )
 @click.option("--detail", metavar="X", help="-5 to 5: above 0 splits more finely, below 0 less.")
 @click.option("--min-area", metavar="PIXELS", help="The area of the smallest region to keep.")
@@ -37,14 +41,13 @@ _CONTROLS = {
 @click.option(
     "--marks",
     type=click.Path(exists=True, path_type=Path),
-    metavar="DIR",
-    help="Learn the classes from marks: label images, strokes or GeoJSON, named as their images."
-    " With --model, they correct its classes.",
+    help="Learn the classes from a folder or a file of marks: label images, strokes or GeoJSON,"
+    " named as their images. With --model, they correct its classes.",
 )
 @click.option(
     "--model",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Use the classes of an earlier run's model.json.",
+    type=click.Path(exists=True, path_type=Path),
+    help="Use the classes of an earlier run: give its model.json, or its folder.",
 )
 @click.option(
     "--examples",
@@ -107,12 +110,15 @@ def command(
         selection,
         load_config(config_source, [*overrides, *given]),
         shared=shared,
-        model=model,
+        model=options.model_file(model) if model else None,
         examples=examples,
         marks=marks,
         save=save or ["default"],
         label_format=label_format,
         config_file=Path(config_source) if config_source else None,
     )
+    if marks and not (model or examples):
+        for name in filter(controls.get, _SETTLED_BY_MARKS):
+            log.warning("--%s is not used, since the marks say what the classes are.", name)
     if segment_folder(request, out, resources, overwrite=overwrite):
         raise SystemExit(FAILED)

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import rasterio
+import rasterio.warp
 import tifffile
 from click.testing import CliRunner
 
@@ -272,6 +274,24 @@ def test_own_classes_can_be_checked_in_one_image_only():
     assert figures()["classes"]["1"]["mapped"] == 0.5
     save("b", 50, names=None, save=["classes"], label_format="png")
     assert "classes of its own" in check(code=2).stderr
+
+
+def test_points_on_a_map_have_their_longitude_and_latitude():
+    pixels = np.tile(np.uint8([60, 200]).repeat(32), (48, 1))
+    place = {"crs": 32640, "transform": rasterio.Affine(30, 0, 325_000, 0, -30, 2_790_000)}
+    with rasterio.open("a.tif", "w", "GTiff", 64, 48, 1, dtype="uint8", **place) as dataset:
+        dataset.write(pixels, 1)
+    segment("a.tif -o out --nodata none --save classes")
+    check("--points", "5")
+    write([dict(reversed(row.items())) for row in answer()])
+    check("--points", "5")
+    assert figures()["unanswered"] == 5
+    for row in rows(POINTS):
+        x, y = 325_015 + 30 * int(row["column"]), 2_789_985 - 30 * int(row["row"])
+        expected = np.ravel(rasterio.warp.transform("EPSG:32640", "EPSG:4326", [x], [y]))
+        assert [float(row["longitude"]), float(row["latitude"])] == pytest.approx(
+            expected, abs=1e-7
+        )
 
 
 def test_answers_that_are_saved_at_the_same_time_are_all_kept():

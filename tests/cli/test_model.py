@@ -11,7 +11,7 @@ from PIL import Image
 from benchmarks.mosaics import Mosaic
 from benchmarks.textures import texture
 from gabor_legion.cli import main
-from tests.commands import rows, segment
+from tests.commands import contents, rows, segment
 
 TEXTURES = "lamellae", "sand", "weave"
 SCENE = Mosaic(192, 3, seed=1, textures=TEXTURES)
@@ -57,6 +57,11 @@ def test_merged_classes_are_one_class_in_maps_and_tables(change):
     assert shares == ["share_fibre", "share_sand", "share_unknown"]
 
 
+def test_a_run_s_folder_stands_for_its_model():
+    segment("a.png -o again --model out --save classes")
+    assert contents("again/classes") == contents("out/classes")
+
+
 def test_a_class_with_no_name_is_called_by_its_new_number():
     model("out --name '1=class 1' --name '2=class 2' --name '3=class 3' -o plain.json")
     assert "class 3" not in model("plain.json --merge 1,2 -o two.json")
@@ -74,7 +79,7 @@ def test_a_class_with_no_name_is_called_by_its_new_number():
         ("out --merge 1,2 --name 1=a --name 2=b -o new.json", "also named a"),
         ("out --name 1=a -o out/model.json --overwrite", "belongs to the results"),
         ("out --name 1=a -o a.png", "add --overwrite"),
-        ("examples", "model.json: No such file"),
+        ("examples", "examples has no model.json. A run saves one"),
         ("a.png", "a.png: it is not a sound model"),
     ],
 )

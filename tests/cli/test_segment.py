@@ -143,6 +143,12 @@ def test_a_wrong_call_says_why_and_writes_nothing(picture, options, message):
     assert not Path("out").exists()
 
 
+def test_a_control_that_marks_overrule_is_named(picture):
+    Image.fromarray(np.uint8(TRUTH)).save("a.png")
+    printed = segment("in -o out --marks a.png --classes 2 --min-area 9 --save classes -q")
+    assert printed == "--classes is not used, since the marks say what the classes are.\n"
+
+
 @pytest.mark.parametrize("by", ["tone", "texture"])
 def test_the_run_says_what_it_split_by(picture, by):
     assert f"Split by {by}." in segment(f"in -o out --by {by}")

@@ -198,7 +198,7 @@ def test_the_legend_says_whether_a_backdrop_is_a_class(project):
 def test_the_legend_can_make_zero_a_class_and_another_value_unmarked(project):
     project.save("a.png", np.array([255, 0, 1, 2], np.uint8)[STROKES])
     project.refuses("too alike")
-    project.save("classes.csv", "value,name\n0,matrix\n1,pore\n2,crack\n255,unmarked\n")
+    project.save("classes.csv", "value,name\n0,matrix\n1.0,pore\n  \n2,crack\n255,unmarked\n")
     assert project.read().names == ["matrix", "pore", "crack"]
     np.testing.assert_array_equal(project.maps["a"], STROKES)
 

@@ -123,7 +123,9 @@ class Design(msgspec.Struct, kw_only=True):
         fewest = 1 if maps.digest in self.weights else np.minimum(room, FEWEST_POINTS).sum()
         most = min(MAX_POINTS, room.sum()) - len(self.points)
         if not fewest <= count <= most:
-            raise UsageError(f"--points is {count}, but these maps take {fewest} to {most} more.")
+            raise UsageError(
+                f"these maps take {fewest} to {most} more points, and you asked for {count}."
+            )
         self.weights.setdefault(maps.digest, (totals / totals.sum()).tolist())
         random = np.random.default_rng([seed, len(self.points)])
         earlier = [point.stratum for point in self.points if point.strata == maps.digest]

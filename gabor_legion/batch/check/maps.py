@@ -12,6 +12,7 @@ from gabor_legion.arrays.sources import ArraySource
 from gabor_legion.batch.digests import checksum, digest
 from gabor_legion.batch.results import Result, Run
 from gabor_legion.errors import InputError, UsageError
+from gabor_legion.io.georeference import LONGITUDE_LATITUDE, Georeference
 from gabor_legion.io.images import open_image
 from gabor_legion.io.page import Page
 from gabor_legion.measure.ground import PixelAreas
@@ -61,6 +62,18 @@ class MappedImage:
             return ClassMap(ArraySource(page.read()[0]), str(page.path), self._pixel_areas)
         return ClassMap(page, str(page.path), self._pixel_areas, strip=page.raster.chunk[1])
 
+    def degrees_at(self, row: int, column: int) -> list[float] | None:
+        """The longitude and latitude of a pixel's centre, if the image has a place on the Earth."""
+        if not self._place:
+            return None
+        centre = np.array([[column + 0.5, row + 0.5]])
+        return self._place.to_map(centre, LONGITUDE_LATITUDE)[0].tolist()
+
+    @cached_property
+    def _place(self) -> Georeference | None:
+        place = open_image(self.result.files["classes"])[0].georeference
+        return place if place and place.is_on_earth else None
+
     @cached_property
     def _pixel_areas(self) -> PixelAreas | None:
         if not self.weighted or self.calibration[0] != "m":
@@ -83,7 +96,8 @@ class Maps:
         if not run.class_names and len(images) > 1:
             raise UsageError(
                 f"each image in {run.path} has classes of its own, so the folder has no shares to"
-                " check. Segment it with --marks, --examples, --shared or --model."
+                " check. Run `segment` again with --shared and --overwrite, or paint marks in"
+                " `gabor-legion view` and apply them."
             )
         summaries = [image.measured.summary for image in images if image.measured]
         blank = blank_frames(summaries) if len(summaries) == len(images) else set()

@@ -62,7 +62,7 @@ def draw_points(run: Run, count: int, seed: int = 0) -> None:
         design.draw(maps, count, seed)
         for point in design.points:
             if point.place not in listed:
-                file.add(*point.place)
+                file.add(*point.place, maps.images[point.image].degrees_at(point.row, point.column))
         # In this order, a kill between the two leaves only points that count as unanswered.
         design.save(run.path / DESIGN_FILE)
         file.save()

@@ -39,12 +39,10 @@ def method(maps: Maps, design: Design, sample: Sample, figures: Estimate) -> str
     sentences = [
         f"We segmented {images} with gabor-legion and drew {len(design.points)} points at random,"
         " stratified by mapped class and spread evenly over each class's area.",
-        f"The true class was determined at {figures.answered} of them"
-        + (
-            f", and {figures.unanswered} without an answer were left out."
-            if figures.unanswered
-            else "."
-        ),
+        f"The true class was determined at {figures.answered} of them, and"
+        f" {figures.unanswered} without an answer were left out."
+        if figures.unanswered
+        else "The true class was determined at each of them.",
     ]
     if off := np.count_nonzero(sample.truth == OFF_SPECIMEN):
         sentences.append(f"Of these, {off} lay off the specimen, and shares refer to the rest.")

@@ -8,7 +8,8 @@ import numpy as np
 
 from gabor_legion.batch.check.design import Design, Place
 from gabor_legion.io.cells import as_text
-from gabor_legion.io.tables.points import PointsFile, Row, is_undecoded, whole_number
+from gabor_legion.io.tables.numbers import whole_number
+from gabor_legion.io.tables.points import PointsFile, Row, is_undecoded
 from gabor_legion.measure.estimate import UNANSWERED
 
 _EMPTY = {"", "?", "-", "na", "n/a", "nan"}

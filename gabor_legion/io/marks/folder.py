@@ -200,7 +200,10 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _unpaired(file: Path) -> InputError:
-    return InputError(f"{file}: no input image goes with it. Give it its image's name.")
+    return InputError(
+        f"{file}: no input image goes with it. Add its image to the inputs, give it its image's"
+        " name, or move it out of the folder."
+    )
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from PIL import ImageColor
 
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
+from gabor_legion.io.tables.numbers import whole_number
 
 LEGEND = "classes.csv"
 UNMARKED = "unmarked"
@@ -44,7 +45,7 @@ def read_legend(path: Path) -> list[Entry]:
         if "name" not in columns or not {"value", "colour"} & set(columns):
             raise ValueError("its first line must name the columns, such as value,name,colour")
         rows = csv.DictReader(lines, columns, delimiter=delimiter, restval="")
-        entries = [_entry(row) for row in rows if any(row.values())]
+        entries = [_entry(row) for row in rows if any(row[each].strip() for each in columns)]
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as CSV UTF-8.") from error
     except (ValueError, csv.Error) as error:
@@ -73,8 +74,9 @@ def hex_code(colour: Colour) -> str:
 
 def _entry(row: dict[str, str]) -> Entry:
     name, value, colour = (row.get(column, "").strip() for column in ("name", "value", "colour"))
-    if value and not value.isdecimal():
-        raise ValueError(f"the value {value!r} is not a whole number")
+    number = whole_number(value)
+    if value and (number is None or number < 0):
+        raise ValueError(f"the value {value!r} is not a whole number of 0 or more")
     if not name or not (value or colour):
         raise ValueError(
             f"the row of {name or value or colour!r} needs a name, and a value or colour"
@@ -82,6 +84,6 @@ def _entry(row: dict[str, str]) -> Entry:
     red, green, blue = ImageColor.getrgb(colour or "black")[:3]
     return Entry(
         name.removeprefix("'") if _FORMULA.match(name) else name,
-        int(value) if value else None,
+        number,
         (red, green, blue) if colour else None,
     )

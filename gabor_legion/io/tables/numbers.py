@@ -36,6 +36,12 @@ def number(cell: str, mark: str) -> float | None:
         return None
 
 
+def whole_number(cell: str) -> int | None:
+    """Also as a spreadsheet or pandas writes it: 12.0, 12,00 or 1,200."""
+    readings = (number(cell, mark) for mark in ".,")
+    return max((int(each) for each in readings if each is not None and each % 1 == 0), default=None)
+
+
 def plain_numbers(cells: Sequence[str], mark: str, missing: Collection[str]) -> list[float]:
     """Much faster than cell by cell. Raises ValueError if any cell is out of the ordinary."""
     joined = "\0".join(cells)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,9 +12,11 @@ from typing import Any, NamedTuple, Self
 from gabor_legion.errors import InputError
 from gabor_legion.io.atomic import atomic_path
 from gabor_legion.io.cells import as_text, mark_encoding
-from gabor_legion.io.tables.numbers import number
+from gabor_legion.io.tables.numbers import whole_number
 
 HEADINGS = "image", "row", "column", "truth"
+DEGREES = "longitude", "latitude"
+"""Points on a map have these columns too, so that a GIS can show them. They are never read."""
 MAX_BYTES = 2**26
 _LONGEST_TITLE = 50
 """The header lies within so many lines."""
@@ -78,10 +80,13 @@ class PointsFile:
                     raise self.error(line, f"{row[:20]!r}, {column[:20]!r} is no row and column.")
                 yield Row(line, image, y, x, truth)
 
-    def add(self, image: str, row: int, column: int) -> None:
-        self.cells.append([""] * len(self.cells[self.header]))
-        for place, value in zip(self._places(), (as_text(image), row, column), strict=False):
-            self.cells[-1][place] = str(value)
+    def add(self, image: str, row: int, column: int, degrees: Sequence[float] | None) -> None:
+        values = {"image": as_text(image), "row": str(row), "column": str(column)}
+        if degrees:
+            values |= {name: f"{each:.8f}" for name, each in zip(DEGREES, degrees, strict=True)}
+        headings = self.cells[self.header]
+        headings += [name for name in values if name not in _folded(headings)]
+        self.cells.append([values.get(name, "") for name in _folded(headings)])
 
     def answer(self, line: int, truth: str) -> None:
         cells, place = self.cells[line], self._places()[-1]
@@ -102,12 +107,6 @@ class PointsFile:
 
     def _places(self) -> list[int]:
         return list(map(_folded(self.cells[self.header]).index, HEADINGS))
-
-
-def whole_number(cell: str) -> int | None:
-    """Also as a spreadsheet or pandas writes it: 12.0, 12,00 or 1,200."""
-    readings = (number(cell, mark) for mark in ".,")
-    return max((int(each) for each in readings if each is not None and each % 1 == 0), default=None)
 
 
 def is_undecoded(cell: str) -> bool:
