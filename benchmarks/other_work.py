@@ -2,14 +2,19 @@
 
 python -m benchmarks.other_work [--only WORD]
 
-specks.tif has 8,000 pixels a side and a million regions.
+specks.tif has 8,000 pixels a side and a million regions. `view` is timed from its start until it has
+sent the whole of the first image and its classes, reduced to under 2,048 pixels a side.
 """
 
+import json
 import shlex
+import subprocess
 from collections.abc import Iterator
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
 
 import click
 import numpy as np
@@ -54,9 +59,11 @@ WRITING = [
 PRINTING = [
     "score mosaics/truth mosaics/truth",
     "check run --points 200",
+    "check specks-run --points 200",
     "outliers mosaics/images",
     "outliers million-rows.csv --json",
 ]
+VIEWING = ["view run", "view specks-run"]
 
 
 def write_inputs() -> None:
@@ -78,12 +85,36 @@ def write_inputs() -> None:
     speck = np.pad(np.full((4, 4), 2), 2, constant_values=1)
     tifffile.imwrite("specks.tif", np.tile(imaged(np.tile(speck, (125, 125)), [70, 190]), (8, 8)))
     run(*COMMAND, "segment", "mosaics/images", "--shared", "-o", "run")
+    run(*COMMAND, "segment", "specks.tif", "--by", "tone", "-o", "specks-run")
     table = rng.normal(size=(10**6, 3))
     np.savetxt("million-rows.csv", table, "%.5f", ",", header="a,b,c", comments="")
 
 
+def first_look(*words: str) -> None:
+    """Ask the viewer for what its page needs to show the first image."""
+    command = [*COMMAND, *words, "--no-browser"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as viewer:
+        address, client = viewer.stdout.readline().strip(), build_opener(ProxyHandler({}))
+
+        def ask(question: str, **query: object) -> bytes:
+            with client.open(f"{address}api/{question}?{urlencode(query)}") as answer:
+                return answer.read()
+
+        try:
+            image = json.loads(ask("run"))["images"][0]["name"]
+            bottom, right = json.loads(ask("image", image=image))["shape"]
+            step = 2 ** (max(bottom, right) // 1024).bit_length() // 2 or 1
+            for layer in "pixels", "classes":
+                ask(layer, image=image, top=0, left=0, bottom=bottom, right=right, step=step)
+        finally:
+            viewer.kill()
+
+
 def timings(word: str, rounds: int) -> Iterator[tuple[str, str]]:
-    for lines, start in (WRITING, run_afresh), (PRINTING, partial(run, *COMMAND)):
+    kinds = (WRITING, run_afresh), (PRINTING, partial(run, *COMMAND)), (VIEWING, first_look)
+    for lines, start in kinds:
         for line in lines:
             if word in line:
                 [best] = race(partial(start, *shlex.split(line)), rounds=rounds)

@@ -203,5 +203,6 @@ class _Files:
             # In memory, because Pillow does not notice when a write of GIF falls short.
             film = io.BytesIO()
             timing = {"duration": _FRAME_MILLISECONDS, "loop": 0}
-            first.save(film, "gif", save_all=True, append_images=rest, **timing)
+            # The frames share one small palette. Optimising each would double the time.
+            first.save(film, "gif", save_all=True, append_images=rest, optimize=False, **timing)
             task.path("animation").write_bytes(film.getvalue())

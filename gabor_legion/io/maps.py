@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -52,14 +52,13 @@ class _Masked:
 
 def side_files(path: Path) -> tuple[Path, ...]:
     """The world file, projection file, .aux.xml and .msk that lie beside an image."""
-    kind = path.suffix[1:].lower()
+    # This is asked of every input, and plain strings take half the time of paths.
+    name, kind = str(path), path.suffix[1:].lower()
     beside = [f"{kind[:1]}{kind[-1:]}w", f"{kind}w", "wld", "prj"]
-    stems = [(path.stem, each) for each in beside] + [(path.name, "aux.xml"), (path.name, "msk")]
-    folder = os.path.dirname(path)  # noqa: PTH120
+    stems = [*product([name.removesuffix(path.suffix)], beside), (name, "aux.xml"), (name, "msk")]
     found: list[str] = []
     for stem, end in stems:
-        spellings = (os.path.join(folder, f"{stem}.{each}") for each in (end, end.upper()))  # noqa: PTH118
-        found += islice(filter(os.path.isfile, spellings), 1)
+        found += islice(filter(os.path.isfile, [f"{stem}.{end}", f"{stem}.{end.upper()}"]), 1)
     return tuple(map(Path, found))
 
 

@@ -14,6 +14,7 @@ from gabor_legion.report.sheets import fit, font
 
 MOST_GROUPS = 12
 MOST_FRAMES = 160
+_FRAMES_AT_ONCE = 8
 
 # The sheet is narrow and its letters large, so that it can be read on a phone.
 _WIDTH, _MARGIN, _GAP, _LINE, _TRACE, _GUTTER, _FILM = 520, 14, 8, 18, 22, 100, 256
@@ -43,7 +44,8 @@ def animation(firing: Firing) -> list[Image.Image]:
     """The whole run at even steps of time. Active oscillators glow, whatever their group."""
     times = np.linspace(0, firing.record.duration, MOST_FRAMES)
     size, palette = fit(firing.watched.shape, _FILM), _palette(1)
-    frames = [_panel(_activity(firing, time, _FILM)[0], 0, size) for time in times[:, None]]
+    parts = np.split(times, MOST_FRAMES // _FRAMES_AT_ONCE)
+    frames = [_panel(x, 0, size) for part in parts for x in _activity(firing, part, _FILM)]
     for frame in frames:
         frame.putpalette(palette)
     return frames

@@ -20,7 +20,8 @@ _PATCHES_PER_PANEL = 4
 _PATCHES_PER_ROW = 2 * _PATCHES_PER_PANEL
 _MOST_PATCHES = 4 * _PATCHES_PER_ROW
 _SMALLEST_PATCH = 24
-_SEARCH_GRID = 64
+_SEARCH_GRID, _FINEST_SEARCH = 64, 4
+"""Patches are sought at so many points a side, which are at least so many pixels apart."""
 _BACKDROP = "#16181d"
 
 
@@ -45,7 +46,7 @@ def draw_thumbnails(preview: Preview, source: Source, measured: Measurements) ->
         fitted = _resized(picture, (width, height))
         sheet.paste(fitted, (left + (panel - width) // 2, (panel - height) // 2))
 
-    step = -(-max(preview.labels.shape) // _SEARCH_GRID)
+    step = max(-(-max(preview.labels.shape) // _SEARCH_GRID), _FINEST_SEARCH)
     classes = preview.regions.texture[preview.labels[::step, ::step]]
     depth, spacing = _depth(classes), step * preview.step
     for k, (column, row) in places.items():
@@ -70,6 +71,8 @@ def overlay_thumbnail(sheet: Path, side: int) -> Image.Image:
 
 def _resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
     """Enlarged pixels stay square. A large picture is first averaged over whole squares."""
+    if size == picture.size:
+        return picture
     if size[0] >= picture.width:
         return picture.resize(size, Image.Resampling.NEAREST)
     return picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
