@@ -2,8 +2,8 @@
 
 python -m benchmarks.other_work [--only WORD]
 
-specks.tif has 8,000 pixels a side and a million regions. `view` is timed from its start until it has
-sent the whole of the first image and its classes, reduced to under 2,048 pixels a side.
+specks.tif has 8,000 pixels a side and a million regions. `view` is timed from its start until it
+has sent the whole of the first image and its classes, reduced to under 2,048 pixels a side.
 """
 
 import json
