@@ -16,6 +16,7 @@ from benchmarks.textures import PHOTOGRAPHS, equalised, photograph
 HERE = Path(__file__).parent
 WALL_DISTANCE = 4
 """The wall is reduced by this factor, so that a small picture shows many bricks."""
+FIELDS, FIELD_SIDE = 6, 256
 STROKE_COLOURS = "#56b4e9", "#e69f00", "#009e73", "#cc79a7"
 
 
@@ -52,7 +53,16 @@ def write_rock() -> None:
     (HERE / "marks/classes.csv").write_text("\n".join(lines) + "\n")
 
 
+def write_fields() -> None:
+    """More fields of the same rock. No two share a seed, of which a field takes six."""
+    (HERE / "fields").mkdir(exist_ok=True)
+    for number in range(1, FIELDS + 1):
+        image, _ = micrograph(FIELD_SIDE, seed=10 * number)
+        Image.fromarray(image).save(HERE / f"fields/field-{number}.png")
+
+
 if __name__ == "__main__":
     write_textures()
     write_samples(HERE, samples())
     write_rock()
+    write_fields()

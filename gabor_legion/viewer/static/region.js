@@ -17,7 +17,7 @@ const shorten = (value) =>
       ? Math.round(value).toLocaleString("en")
       : format(value);
 const list = (values) =>
-  values.slice(0, MOST_VALUES).map(shorten).join(", ") + (values.length > MOST_VALUES ? " …" : "");
+  values.slice(0, MOST_VALUES).map(shorten).join("; ") + (values.length > MOST_VALUES ? " …" : "");
 
 /** The pixel that was last pointed at, as {row, column}. */
 export let pointed = null;
