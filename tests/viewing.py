@@ -3,6 +3,7 @@
 import http.client
 import json
 import threading
+import time
 import zlib
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -75,7 +76,8 @@ class Client:
 
     def apply(self):
         self.post("apply")
-        wait_for(lambda: not self.get("status")["progress"])
+        # Each request holds Python's lock, so asking often would slow the run down.
+        wait_for(lambda: time.sleep(0.05) or not self.get("status")["progress"])
         status = self.get("status")
         assert not status["failed"], status["outcome"]
         return status

@@ -95,7 +95,7 @@ def test_a_stroke_corrects_the_classes_found_and_apply_gives_what_was_shown(proj
         words = shlex.split(viewer.get("command"))
         assert not viewer.apply()["pending"]
     words[words.index("-o") + 1] = "again"
-    segment(shlex.join([*words[2:], "-j1"]))
+    segment(shlex.join([*words[2:], "-j1", "--save=classes"]))
     for name, preview in previews.items():
         np.testing.assert_array_equal(saved(f"{out}/classes/{name}.tif"), preview)
     assert contents("again/classes") == contents(f"{out}/classes")
@@ -113,7 +113,7 @@ def test_from_marks_alone_apply_is_segment_with_marks(viewer):
     preview = viewer.numbers("classes", "b")
     assert classes_of_textures(preview) == [1, 2, 3]
     viewer.apply()
-    segment("in -o again --marks out/marks -j 1")
+    segment("in -o again --marks out/marks --save classes -j 1")
     assert contents("again/classes") == contents("out/classes")
     np.testing.assert_array_equal(saved("out/classes/b.tif"), preview)
 
