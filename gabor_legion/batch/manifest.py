@@ -323,6 +323,8 @@ def _in_words(key: str, before: Any, after: Any) -> str:
         return f"{name} is new"
     if after is None:
         return f"{name} is no longer given"
-    if key in ("model", "examples"):  # Their values are only checksums.
-        return f"{name} has changed"
+    if key == "model":
+        return "--model has changed"
+    if key == "examples":  # A new release may make another model of the same patches.
+        return "--examples give other classes (the folder's model.json, as --model, keeps the old)"
     return f"{name} was {json.dumps(before)}, now {json.dumps(after)}"

@@ -39,10 +39,6 @@ class Georeference:
         return _authority(self.crs) if self.crs else None
 
     @property
-    def epsg(self) -> int | None:
-        return int(code[1]) if (code := self.authority) and code[0] == "EPSG" else None
-
-    @property
     def is_on_earth(self) -> bool:
         """False for a site's own grid, for another planet, and if no system is named."""
         with suppress(InputError):

@@ -31,7 +31,7 @@ def test_tiles_give_the_same_labels_as_a_geotiff_with_overviews(in_one_piece, la
         assert np.mean(tiff.asarray() == in_one_piece) > 0.999
         assert not tiff.pages.first.is_tiled  # Plain ImageJ would refuse it.
         assert [page.shape for page in tiff.pages] == [(300, 900), (150, 450), (75, 225)]
-    assert open_image("out/classes/a.tif")[0].georeference.epsg == 32633
+    assert open_image("out/classes/a.tif")[0].georeference.authority == ("EPSG", "32633")
     assert names("out/.gabor-legion") == ["measurements/a.msgpack"]
 
 

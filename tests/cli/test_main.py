@@ -32,6 +32,10 @@ def test_each_help_has_an_example(command):
     assert f"gabor-legion {command}" in printed.partition("Example")[2]
 
 
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "Did you mean 'segment'?" in CliRunner().invoke(main, ["segmnt"]).output
+
+
 def test_version():
     assert version("gabor-legion") in CliRunner().invoke(main, ["--version"]).output
 

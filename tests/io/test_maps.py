@@ -114,7 +114,7 @@ def test_a_world_file_takes_its_system_from_a_prj_or_has_none(tmp_path):
     assert (page.georeference.transform, page.pixel_size) == (UTM, None)
     (tmp_path / "a.prj").write_text(rasterio.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI"))
     (page,) = open_image(tmp_path / "a.png")
-    assert (page.georeference.epsg, len(page.side_files)) == (32633, 2)
+    assert (page.georeference.authority, len(page.side_files)) == (("EPSG", "32633"), 2)
 
 
 @pytest.mark.parametrize("output", ["labels.tif", "labels.png"])

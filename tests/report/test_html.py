@@ -1,5 +1,8 @@
 """The report, in the system's Chromium."""
 
+import io
+import tempfile
+
 import msgspec
 import numpy as np
 import pytest
@@ -179,3 +182,18 @@ def test_of_two_thousand_images_only_those_near_the_screen_are_drawn(report, ent
     laid_out = "all => all.filter(p => p.checkVisibility({contentVisibilityAuto: true})).length"
     page.locator(".picture").first.screenshot()
     assert 0 < page.locator(".picture").evaluate_all(laid_out) < 100
+
+
+def test_the_page_is_the_same_whether_or_not_its_templates_can_be_kept(
+    entry, tmp_path, monkeypatch
+):
+    def page():
+        stream = io.StringIO()
+        write_report(stream, [entry("<b>")], failures={}, facts={}, settings="")
+        return stream.getvalue()
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    compiled, kept = page(), page()
+    assert any(tmp_path.rglob("gabor-legion-*.cache"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert compiled == kept == page()

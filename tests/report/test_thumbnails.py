@@ -3,10 +3,11 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from gabor_legion.arrays.sources import ArraySource
-from gabor_legion.report.thumbnails import draw_thumbnails, patch_places
-from tests.label_maps import measure, preview_of
+from gabor_legion.report.thumbnails import _depth, draw_thumbnails, patch_places
+from tests.label_maps import blobs, measure, preview_of
 
 
 def patches(labels):
@@ -24,6 +25,13 @@ def test_a_patch_lies_wholly_inside_its_class():
     rings = np.digitize(np.hypot(y - 150, x - 150), [0, 40, 110])
     greys = {k: np.unique(patch).tolist() for k, patch in patches(rings).items()}
     assert greys == {1: [0], 2: [128], 3: [255]}
+
+
+def test_depth_is_the_distance_to_another_class_or_to_the_frame():
+    classes = blobs(0, (40, 64), 6)
+    inside = (np.pad(classes == k, 1) for k in range(1, classes.max() + 1))
+    expected = sum(ndimage.distance_transform_cdt(each, "chessboard") for each in inside)
+    np.testing.assert_array_equal(_depth(classes), expected[1:-1, 1:-1])
 
 
 def test_a_speck_of_a_class_is_found():
