@@ -48,7 +48,9 @@ def filter_job(config: Config, part: str) -> tuple[Job, Callable[[Task], None]]:
 def _filter_page(task: Task, *, bank: GaborBank, part: str, m: int | None) -> None:
     page, names = task.page, [gabor.name for gabor in bank.filters]
     pieces = windows(page.shape, task.tile_size or max(page.shape))
-    results = task.map(partial(_respond, page=page, bank=bank, part=part, m=m), pieces)
+    threads = 1 if task.tile_size else task.threads  # Tiles already keep every core busy.
+    respond = partial(_respond, page=page, bank=bank, part=part, m=m, threads=threads)
+    results = task.map(respond, pieces)
     thumbnails = Thumbnails(len(bank), page.shape, close_up=part in _SIGNED)
     with ExitStack() as files:
         sinks: list[Thumbnails | StackWriter] = [thumbnails]
@@ -62,7 +64,7 @@ def _filter_page(task: Task, *, bank: GaborBank, part: str, m: int | None) -> No
 
 
 def _respond(
-    window: Window, *, page: Page, bank: GaborBank, part: str, m: int | None
+    window: Window, *, page: Page, bank: GaborBank, part: str, m: int | None, threads: int
 ) -> np.ndarray:
     for reach in bank.halo, 2 * bank.halo:  # gaps are filled from the data around them
         outer, inner = grow(window, reach, page.shape)
@@ -70,7 +72,7 @@ def _respond(
         if mask is None:
             break
     planes = np.empty((len(bank), *pixels[inner].shape[:2]), np.float32)
-    groups = bank.apply_in_groups(pixels, len(bank.angles), mask=mask, workers=1)
+    groups = bank.apply_in_groups(pixels, len(bank.angles), mask=mask, workers=threads)
     for target, responses in zip(np.split(planes, len(bank.frequencies)), groups, strict=True):
         for plane, response in zip(target, responses, strict=True):
             plane[:] = _SIGNED.get(part, np.abs)(response[inner])
