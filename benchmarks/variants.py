@@ -58,6 +58,10 @@ def _textures_only(features, map):
     return reading.by_texture(features, map, flats=True)
 
 
+def _the_seeds(textons, seeds, settings):
+    return seeds
+
+
 def _whole_cells(fine, cells, settings, step):
     return enlarge(cells.astype(np.int16), step)
 
@@ -85,9 +89,8 @@ PARTS = {
     },
     "texture": {
         "seeds by scipy's Ward": ("classes.texture.seeds._ward", scipy_ward),
-        "no opening rounds": ("classes.texture.clustering._OPENING_ROUNDS", 0),
+        "no opening round": ("classes.texture.clustering._opening_round", _the_seeds),
         "no labelling between merges": ("classes.texture.clustering.ROUND_SHARE", 0),
-        "strips left on borders": ("classes.texture.cleaning._slivers", _always([])),
         "borders left on the cells": ("classes.texture.predict.refine_borders", _whole_cells),
     },
     "tone": {

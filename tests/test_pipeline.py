@@ -134,6 +134,12 @@ def test_classes_gives_that_many_textures(mosaic, count):
     assert np.array_equal(np.unique(classes), np.arange(count) + 1)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_refining_borders_ends_no_class_that_was_asked_for(seed):
+    image = Mosaic(256, 4, seed=seed).image
+    assert len(np.unique(segment(image, settings("links.classes=7")).classes)) == 7
+
+
 def test_detail_moves_from_coarse_to_fine():
     fading = photograph("gravel")[:256, :256] * np.repeat([0.8, 0.9, 1, 1.1], 64)
     image = np.vstack([fading, photograph("grass")[:128, :256]])

@@ -28,11 +28,6 @@ def blur_each(values: np.ndarray, shapes: np.ndarray, sigma: float) -> np.ndarra
     return smooth
 
 
-def within_reach(marks: np.ndarray, reach: float) -> np.ndarray:
-    """Where a float32 plane has a mark at most `reach` rows and columns away."""
-    return blur(marks, reach / _TRUNCATION) > 0
-
-
 def pool(array: np.ndarray, side: int) -> np.ndarray:
     """The mean of each square block over the first two axes, which `side` divides."""
     if side == 1:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gabor_legion.arrays.jit import kernel
 
-_COVARIANCE_SAMPLE = 1500
+_COVARIANCE_SAMPLE = 1000
 """A covariance is taken from at most this many cells."""
 
 

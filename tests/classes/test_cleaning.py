@@ -14,9 +14,3 @@ def test_no_small_piece_is_left_and_large_ones_keep_their_cells(seed):
         assert np.bincount(ndimage.label(tidy == k)[0].ravel())[1:].min() >= 20
         pieces = ndimage.label(classes == k)[0]
         assert np.all(tidy[(pieces > 0) & (np.bincount(pieces.ravel())[pieces] >= 20)] == k)
-
-
-@pytest.mark.parametrize(("sides", "survives"), [((0, 2), False), ((0, 0), True)])
-def test_a_thin_strip_goes_only_from_between_two_textures(sides, survives):
-    classes = np.repeat([sides[0], 1, sides[1]], [15, 3, 15])[None].repeat(30, axis=0)
-    assert np.any(dissolve(classes, 40, slivers=True) == 1) == survives

@@ -15,10 +15,8 @@ from gabor_legion.classes.texture.settings import Settings
 from gabor_legion.classes.texture.statistics import TextureStatistics
 from gabor_legion.features.textons import Textons
 
-_OPENING_ROUNDS = 2
-"""Seeds are made of squares. These rounds bend their borders before any pair is judged."""
 _SUBSAMPLE_FROM = 96 * 96
-"""From this many cells on, one in four is enough for the opening rounds."""
+"""From this many cells on, one in four is enough for the opening round."""
 _FINE_SEEDS_FROM = 0.15
 """Above this fineness, seeds are made of smaller squares."""
 ROUND_SHARE = 0.7
@@ -44,7 +42,7 @@ def cluster(textons: Textons, stop: Stop, settings: Settings) -> Iterator[Textur
         at_least=2 * stop.fewest,
         fine=settings.variant.fineness > _FINE_SEEDS_FROM,
     )
-    classes = _if_enough(_opening_rounds(textons, seeds, settings), seeds, stop)
+    classes = _if_enough(_opening_round(textons, seeds, settings), seeds, stop)
     risk = 0.0
     while True:
         statistics = TextureStatistics.of(textons, classes, variant=settings.variant)
@@ -56,16 +54,17 @@ def cluster(textons: Textons, stop: Stop, settings: Settings) -> Iterator[Textur
         classes = _if_enough(label_nearby(vectors, classes, merged.models, settings), classes, stop)
 
 
-def _opening_rounds(textons: Textons, seeds: np.ndarray, settings: Settings) -> np.ndarray:
+def _opening_round(textons: Textons, seeds: np.ndarray, settings: Settings) -> np.ndarray:
+    """Seeds are made of squares. This bends their borders before any pair is judged."""
     roomy = (
         seeds.size >= _SUBSAMPLE_FROM and textons.has_data.all() and not settings.variant.fineness
     )
     stride = 2 if roomy else 1
     vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
-    classes, settings = seeds[::stride, ::stride], settings.coarser(stride)
-    for _ in range(_OPENING_ROUNDS):
-        classes = renumber(classes)[0]
-        classes = label_nearby(vectors, classes, Gaussians.fit(vectors, classes), settings)
+    classes = renumber(seeds[::stride, ::stride])[0]
+    classes = label_nearby(
+        vectors, classes, Gaussians.fit(vectors, classes), settings.coarser(stride)
+    )
     return enlarge(classes, stride)[: seeds.shape[0], : seeds.shape[1]]
 
 

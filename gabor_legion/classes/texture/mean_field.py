@@ -10,8 +10,6 @@ from gabor_legion.classes.texture.boxes import Boxes
 from gabor_legion.classes.texture.cleaning import dissolve
 from gabor_legion.classes.texture.settings import Settings
 
-_FEW_CLASSES = 8
-"""Among more classes than this, a thin one is just a small seed, and not yet a sliver."""
 _LEAST_CLASS = 1.5
 """A class needs this many times the cells of the least region."""
 
@@ -23,10 +21,7 @@ def label_nearby(
     if len(models) == 1:
         return classes
     winner, _ = relax(vectors, classes, models, settings)
-    least_class = int(_LEAST_CLASS * settings.least)
-    return dissolve(
-        winner, settings.least, least_class=least_class, slivers=len(models) <= _FEW_CLASSES
-    )
+    return dissolve(winner, settings.least, least_class=int(_LEAST_CLASS * settings.least))
 
 
 def label_anywhere(
@@ -38,12 +33,12 @@ def label_anywhere(
     spots = Boxes.around(nearest[None], len(models), math.ceil(settings.smoothing))
     share = spots.blur(spots.owns(nearest).astype(np.float32), settings.smoothing)
     mostly = np.where(has_data, spots.best(share - np.float32(0.5))[0], -1)
-    boxes = Boxes.around(np.stack([classes, mostly]), len(models), int(settings.reach))
+    boxes = Boxes.around(np.stack([classes, mostly]), len(models), settings.reach)
     gains = _gains(vectors, has_data, boxes, models, settings)
     if settings.loyalty:
         gains[boxes.owns(classes)] += settings.loyalty
     winner, _ = _mean_field(gains, has_data, boxes, settings)
-    return dissolve(winner, settings.least, slivers=True)
+    return dissolve(winner, settings.least)
 
 
 def adapt_to_block(vectors: np.ndarray, classes: np.ndarray, settings: Settings) -> np.ndarray:
@@ -56,7 +51,7 @@ def relax(
     vectors: np.ndarray, classes: np.ndarray, models: Gaussians, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's best of the classes near it, and that class's lead over the second best."""
-    has_data, boxes = classes >= 0, Boxes.around(classes[None], len(models), int(settings.reach))
+    has_data, boxes = classes >= 0, Boxes.around(classes[None], len(models), settings.reach)
     return _mean_field(
         _gains(vectors, has_data, boxes, models, settings), has_data, boxes, settings
     )

@@ -47,7 +47,8 @@ def _predict_block(
         if block.config.links.classes:
             cells = _keep_every_class(cells, start, models)
     window = block.pixels(block.cells)
-    pixels = refine_borders(textons.fine, cells, settings, block.step)
+    least = max(settings.least, 1) if block.config.links.classes else 1
+    pixels = refine_borders(textons.fine, cells, settings, block.step, least=least)
     pixels = pixels[within(window, block.pixels(block.seen))]
     if textons.flats is not None:
         pixels = np.where(textons.flats > 0, textons.flats + np.int16(len(models) - 1), pixels)

@@ -5,32 +5,36 @@ Wide filters spread a strong texture into a smooth neighbour. The squares' featu
 
 import numpy as np
 
-from gabor_legion.arrays.grids import enlarge
+from gabor_legion.arrays.grids import enlarge, local_range
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import Gaussians, Regularisation
 from gabor_legion.classes.numbering import relabel, renumber
-from gabor_legion.classes.texture.cleaning import near_border
 from gabor_legion.classes.texture.mean_field import relax
 from gabor_legion.classes.texture.settings import Settings
 
 _SQUARES = Settings(
+    reach=4,
     regularisation=Regularisation(prior=200, noise=0.005, tails=8),
     max_gain=2.5,
     smoothing=2.5,
     pull=12,
 )
 """One square tells little, so it counts for less than a cell and its neighbours for more."""
-_MOST_PASSES = 4
-_SETTLED = 0.015
-"""A pass that moves less than this share of the squares is the last."""
+_MOST_PASSES, _SETTLED = 4, 0.9
+"""The last pass is the first in which every class keeps this share of its cells."""
 _CORE_CELLS = 20
 """A class with this many cells away from its borders is modelled on those alone."""
 _LEAST_VOTE = 0.15
 """The least weight of a rough class's vote, against 1 for the smoothest class."""
 
 
-def refine_borders(fine: np.ndarray, cells: np.ndarray, usual: Settings, step: int) -> np.ndarray:
-    """Each pixel's class, from the squares' features and the classes of cells of `step` pixels."""
+def refine_borders(
+    fine: np.ndarray, cells: np.ndarray, usual: Settings, step: int, *, least: int = 1
+) -> np.ndarray:
+    """Each pixel's class, from the squares' features and the classes of cells of `step` pixels.
+
+    A class that would be left with fewer than the `least` cells keeps those that it has.
+    """
     local, numbers = renumber(cells)
     per_cell = len(fine) // len(cells)
     share = usual.smoothing / Settings().smoothing
@@ -39,18 +43,22 @@ def refine_borders(fine: np.ndarray, cells: np.ndarray, usual: Settings, step: i
     has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
     for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
         models, before = Gaussians.fit(fine[::per_cell, ::per_cell], _cores(local)), winner
-        winner, lead = relax(fine, winner, models, settings)
-        local = winner[::per_cell, ::per_cell]
-        if len(renumber(local)[1]) < len(numbers):  # Refinement may not end a class.
-            winner = before
-            break
+        winner, lead = relax(fine, before, models, settings)
+        had, has = (_areas(each[::per_cell, ::per_cell], len(numbers)) for each in (before, winner))
+        if (ended := np.flatnonzero(has < np.minimum(had, least))).size:
+            winner = np.where(np.isin(before, ended), before, winner)
         lead *= _vote_weights(models)[winner]
-        if np.mean(winner != before) < _SETTLED:
+        if ended.size or np.all(has >= _SETTLED * had):
             break
+        local = winner[::per_cell, ::per_cell]
     pixels = np.empty((len(cells) * step, cells.shape[1] * step), np.int16)
     votes = np.pad(has_data * (lead + np.float32(0.05)), 1, "edge")
     _vote(np.pad(relabel(winner, numbers), 1, "edge"), votes, per_cell / step, pixels)
     return pixels
+
+
+def _areas(classes: np.ndarray, count: int) -> np.ndarray:
+    return np.bincount(classes.ravel() + 1, minlength=count + 1)[1:]
 
 
 def _vote_weights(models: Gaussians) -> np.ndarray:
@@ -61,7 +69,9 @@ def _vote_weights(models: Gaussians) -> np.ndarray:
 
 def _cores(cells: np.ndarray) -> np.ndarray:
     """Without the cells near a border, which may be the neighbour's, if enough others are left."""
-    near = near_border(cells, 1) | (cells < 0)
+    plane = cells.astype(np.float32)
+    least, greatest = local_range(plane, plane, 2)
+    near = (least != greatest) | (cells < 0)
     enough = np.bincount(cells[~near], minlength=cells.max() + 1) > _CORE_CELLS
     return np.where(near & enough[cells], -1, cells)
 

@@ -8,8 +8,8 @@ from gabor_legion.arrays.grids import blur_each, enlarge, interleave, pad_to_mul
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import whiten
 
-SEEDS = 40
-"""How many classes 128 x 128 cells start with. The count grows with the side, not the area."""
+_SEEDS, _MORE_SEEDS = 5, 26
+"""How many classes any image starts with, and how many more for each 128 cells of its side."""
 _BLOCKS = 1024
 """About how many blocks of cells are clustered."""
 _COMPONENTS = 12
@@ -27,7 +27,7 @@ def seed_classes(
     side = max(round(math.sqrt(has_data.size / _BLOCKS) / 2), 1)
     points = pool(pad_to_multiple(points, side), side)
     weights = pool(pad_to_multiple(has_data.astype(np.float32), grain * side), grain * side)
-    count = max(round(SEEDS * math.sqrt(has_data.sum()) / 128), 8, at_least)
+    count = max(_SEEDS + round(_MORE_SEEDS * math.sqrt(has_data.sum()) / 128), at_least)
     blocks = _ward(points, weights, count)
     classes = enlarge(blocks, grain * side)[: has_data.shape[0], : has_data.shape[1]]
     return np.where(has_data, classes, -1)

@@ -37,7 +37,7 @@ USUAL = Variant()
 class Settings(NamedTuple):
     """Of mean-field labelling. Lengths are in cells, and gains in units of log-likelihood."""
 
-    reach: float = 4
+    reach: int = 3
     """How far from its own cells a class is a candidate."""
     regularisation: Regularisation = Regularisation()
     max_gain: float = 10
@@ -85,7 +85,7 @@ class Settings(NamedTuple):
     def coarser(self, factor: float) -> Self:
         """The same settings for a grid with cells `factor` times as wide."""
         return self._replace(
-            reach=max(self.reach / factor, 1),
+            reach=math.ceil(self.reach / factor),
             smoothing=self.smoothing / factor,
             least=int(self.least / factor**2),
         )
