@@ -6,6 +6,7 @@ DATA holds images/ and truth/, itself or in prague/. REAL holds the sets uhcs, m
 lumenstone, each with images/ and marks/. What is not given is generated.
 """
 
+import compileall
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +19,7 @@ import psutil
 import tifffile
 from PIL import Image
 
+import gabor_legion
 from benchmarks import filters
 from benchmarks.large import large
 from benchmarks.mosaics import Mosaic
@@ -201,7 +203,8 @@ ROWS = {
 
 
 def warm_up(folder: Path) -> None:
-    """Compile the loops of every path, so that no row pays for it."""
+    """Compile the modules, as installing does, and the loops of every path."""
+    compileall.compile_dir(Path(gabor_legion.__file__).parent, quiet=1)
     mosaic = Mosaic(SIDE // 2, 2)
     mosaic.write(folder)
     run_afresh("segment", folder / "images")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabor_legion.arrays.windows import windows
+from gabor_legion.arrays.windows import PART_SIDE, windows
 from gabor_legion.classes.gaussians import add_rows
 from gabor_legion.classes.prediction import Pieces
 from gabor_legion.gabor import GaborBank
@@ -12,7 +12,6 @@ from gabor_legion.result import Regions
 _FLAT = 1e-3
 """A region whose magnitudes are all below this share of the image's contrast has no wave."""
 _NEAR_OCTAVES = 0.75
-_PART = 2048
 
 
 def describe(
@@ -40,11 +39,11 @@ def describe(
 
 def _labels_at(labels: LabelMap, pixels: np.ndarray) -> np.ndarray:
     found = np.zeros(len(pixels), np.int32)
-    corners = pixels - pixels % _PART
-    for rows, columns in windows(labels.shape, _PART):
+    corners = pixels - pixels % PART_SIDE
+    for rows, columns in windows(labels.shape):
         inside = (corners[:, 0] == rows.start) & (corners[:, 1] == columns.start)
         if inside.any():
-            found[inside] = labels.labels((rows, columns))[*(pixels[inside] % _PART).T]
+            found[inside] = labels.labels((rows, columns))[*(pixels[inside] % PART_SIDE).T]
     return found
 
 

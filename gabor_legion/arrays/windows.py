@@ -2,8 +2,11 @@
 
 from gabor_legion.arrays.sources import Window
 
+PART_SIDE = 2048
+"""Work on a whole image is done in windows of this side, to bound memory."""
 
-def windows(shape: tuple[int, int], size: int) -> list[Window]:
+
+def windows(shape: tuple[int, int], size: int = PART_SIDE) -> list[Window]:
     """Squares of this side that cover the image, in row-major order."""
     rows, columns = (
         [slice(start, min(start + size, length)) for start in range(0, length, size)]

@@ -24,8 +24,6 @@ _LEAST_TONE_AREA = 7
 """Pixels. By tone, a region may be as small as a disc 3 pixels wide."""
 _LEAST_TEXTURE_SHARE = 0.6
 """Border refinement may shrink a region to this share of the least number of cells."""
-_PART = 2048
-"""A class map is changed in windows of this side, to bound memory."""
 
 
 def predict(
@@ -51,7 +49,7 @@ def predict(
         areas = prediction.areas()[1:]
         prediction = prediction.renumbered(largest_first(areas) + 1)
     if marks:
-        for window in windows(features.source.shape, _PART):
+        for window in windows(features.source.shape):
             apply_marks(prediction.classes[window], marks.read(window)[0])
     return prediction
 
@@ -104,7 +102,7 @@ def _by_model(features: ImageFeatures, model: ClassModel, map: Map) -> Predictio
     if not model.numbers:
         return taught
     found = predict_found(features, model, map).classes
-    for window in windows(shape, _PART):
+    for window in windows(shape):
         overrule(found[window], taught.classes[window], model.corrected)
     return replace(taught, classes=found)
 

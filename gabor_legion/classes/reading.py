@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gabor_legion.arrays.sources import Map
 from gabor_legion.classes import reading_features
 from gabor_legion.classes.log_odds import log_odds
 from gabor_legion.classes.merging import Stop
 from gabor_legion.classes.reading_features import Scalars
-from gabor_legion.classes.texture.fit import Textures, find_flat_phases, fit_textures
+from gabor_legion.classes.texture.fit import Fitted, Textures, find_flat_phases, fit_textures
 from gabor_legion.classes.tone.fit import FoundTones, fit_tones
 from gabor_legion.classes.tone.sample import ToneSample
 from gabor_legion.features.image import ImageFeatures
@@ -51,26 +53,25 @@ def fit(features: ImageFeatures, map: Map = map) -> Reading:
     if links.by:
         return by_tone(features, map) if links.by == "tone" else by_texture(features, map)
     look = reading_features.of_image(features)
-    if log_odds("first-look", look) > CLEAR:
+    if (odds := log_odds("first-look", look)) > CLEAR:
         return by_tone(features, map)
-    blocks = features.textons
+    blocks, fitted = features.textons, Fitted()
     if len(blocks) > _MANY_BLOCKS:
         # The textures of a few blocks are enough to choose by, and those of all take long.
         some = [blocks[index] for index in sorted(scattered(len(blocks))[:_TRIAL_BLOCKS])]
-        if trial := fit_textures(some, map):
-            return _tone_if_better(features, look, trial, map) or by_texture(
-                features, map, flats=True
-            )
+        if trial := fit_textures(some, map, fitted):
+            toned = _tone_if_better(features, look, odds, trial, map)
+            return toned or by_texture(features, map, flats=True, fitted=fitted)
     textured = by_texture(features, map, flats=True)
     assert textured.textures
-    return _tone_if_better(features, look, textured.textures, map) or textured
+    return _tone_if_better(features, look, odds, textured.textures, map) or textured
 
 
 def _tone_if_better(
-    features: ImageFeatures, look: Scalars, textures: Textures, map: Map
+    features: ImageFeatures, look: Scalars, first: np.ndarray, textures: Textures, map: Map
 ) -> Reading | None:
     known = look | reading_features.of_textures(textures.statistics)
-    odds = log_odds("first-look", look) + log_odds("second-look", known)
+    odds = first + log_odds("second-look", known)
     if odds < -CLEAR:
         return None
     toned = by_tone(features, map)
@@ -84,7 +85,9 @@ def by_tone(features: ImageFeatures, map: Map = map) -> Reading:
     return Reading(tones=fit_tones(sample, features.normalisation, Stop.of(features.config.links)))
 
 
-def by_texture(features: ImageFeatures, map: Map = map, *, flats: bool = False) -> Reading:
+def by_texture(
+    features: ImageFeatures, map: Map = map, *, flats: bool = False, fitted: Fitted | None = None
+) -> Reading:
     """With `flats`, flat phases are classes too, if the count of classes leaves room for them."""
     config, blocks = features.config, features.textons
     if flats and (phases := find_flat_phases(blocks, map)):
@@ -93,4 +96,4 @@ def by_texture(features: ImageFeatures, map: Map = map, *, flats: bool = False) 
         textures = fit_textures(apart, map)
         if textures and config.links.classes in (None, len(textures.statistics) + len(phases)):
             return Reading(textures, apart)
-    return Reading(fit_textures(blocks, map), blocks)
+    return Reading(fit_textures(blocks, map, fitted), blocks)

@@ -1,5 +1,7 @@
 """The features from which classifiers tell whether tone or texture suits an image better."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from gabor_legion.classes.log_odds import log, log_odds, probability
@@ -7,13 +9,18 @@ from gabor_legion.classes.merging import Mergeable
 from gabor_legion.classes.texture.statistics import TextureStatistics
 from gabor_legion.classes.tone.statistics import ToneStatistics
 from gabor_legion.features.image import ImageFeatures
+from gabor_legion.features.normalisation import Normalisation
 
 Scalars = dict[str, float]
 
 
 def of_image(features: ImageFeatures) -> Scalars:
     """A first look, from the patches that normalising has measured."""
-    normalisation = features.own
+    return _of_patches(features.own) | {"count given": float(bool(features.config.links.classes))}
+
+
+@lru_cache(maxsize=1)  # The choice of a reading asks, and then the doubt.
+def _of_patches(normalisation: Normalisation) -> Scalars:
     mixture = normalisation.levels.mixture()
     tone, contrast = normalisation.landmarks
     contrast = contrast * abs(mixture[:, 0].sum())
@@ -32,7 +39,6 @@ def of_image(features: ImageFeatures) -> Scalars:
             "variance between patches": log((tone @ mixture).var(axis=0).sum(), 0.01),
             "noise": -np.log(normalisation.noise_whitener()[0, 0]),
             "many bands": not normalisation.levels.is_colour,
-            "count given": bool(features.config.links.classes),
         }
     )
 

@@ -6,8 +6,6 @@ from gabor_legion import legion
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.arrays.windows import grow, windows
 
-_SIDE = 2048
-"""Labels are made for windows of this side, to bound memory."""
 _CELL = 128
 """Any size of cell gives the same regions, and a large one needs few oscillators."""
 
@@ -15,7 +13,7 @@ _CELL = 128
 def remove_small_regions(classes: np.ndarray, least: float, neighbours: int) -> None:
     """Change a class map in place. A small island in the missing data stays as it is."""
     shape = classes.shape[0], classes.shape[1]
-    parts = windows(shape, _SIDE)
+    parts = windows(shape)
     while least > 1:
         links = legion.link_pixels(classes, _CELL, neighbours)
         regions = legion.LabelMap(links, legion.run(links))

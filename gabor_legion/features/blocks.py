@@ -11,12 +11,10 @@ from PIL import Image
 
 from gabor_legion.arrays.grids import pad_to_multiple
 from gabor_legion.arrays.sources import Source, Window, checked
-from gabor_legion.arrays.windows import grow, magnified, windows, within
+from gabor_legion.arrays.windows import PART_SIDE, grow, magnified, windows, within
 from gabor_legion.config import Config
 from gabor_legion.features.normalisation import Normalisation
 
-_READ_SIDE = 2048
-"""Pixels. A block of a magnified image is read in parts of this side."""
 _ONE_BLOCK = 1.3
 """A side that is at most this many times the usual block's is not cut."""
 _LEAST_MARGIN = 4
@@ -25,7 +23,7 @@ _LEAST_MARGIN = 4
 Computed = TypeVar("Computed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block(Generic[Computed]):
     """A window of an image's grid of cells. Each kind of feature has its own kind of block."""
 
@@ -98,7 +96,7 @@ class Block(Generic[Computed]):
         shape = cells[0].stop - cells[0].start, cells[1].stop - cells[1].start
         channels = np.zeros((levels.count, shape[0] * cell, shape[1] * cell), np.float32)
         whole, has_data = self.pixels(cells), None
-        for part in windows(shape, math.ceil(_READ_SIDE / step)):
+        for part in windows(shape, math.ceil(PART_SIDE / step)):
             rows, columns = (
                 slice(origin.start + axis.start, origin.start + axis.stop)
                 for origin, axis in zip(cells, part, strict=True)

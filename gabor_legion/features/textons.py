@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from gabor_legion.arrays.grids import blur, interleave, pad_to_multiple, pool
+from gabor_legion.arrays.jit import kernel
 from gabor_legion.arrays.sources import Window
 from gabor_legion.arrays.windows import grow, magnified, within
 from gabor_legion.config import BankConfig, TextonsConfig
@@ -62,7 +63,7 @@ class Textons:
         return np.exp(self.vectors[..., first]) + np.exp(self.vectors[..., first + 1]) - 2 * _FLOOR
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TextonBlock(Block[Textons]):
     flats: FlatPhases | None = None
     """The phases that are taken out before filtering."""
@@ -160,16 +161,15 @@ def make_textons(
     gabor = keep_strongest(magnitudes, config.m)
     if config.orientation == "ignore":
         gabor = _along_and_across(gabor, bank)
-    spots = [
-        part[cells] for band in _bands(channels[0], SPOT_SIGMAS) for part in _on_off(band, cell)
-    ]
+    spots = _centre_surround(channels[0], SPOT_SIGMAS, cell)[..., *cells]
     chroma_bands = [
-        pool(np.abs(b), cell)[cells] for plane in channels[1:] for b in _bands(plane, CHROMA_SIGMAS)
+        _centre_surround(plane, CHROMA_SIGMAS, cell).sum(axis=1)[:, *cells]
+        for plane in channels[1:]
     ]
     entries = [
         *np.log(gabor + np.float32(_FLOOR)),
-        *(np.log(spot + np.float32(_FLOOR)) for spot in spots),
-        *(np.log(band + np.float32(_CHROMA_FLOOR)) for band in chroma_bands),
+        *np.log(np.concatenate(spots) + np.float32(_FLOOR)),
+        *(band for each in chroma_bands for band in np.log(each + np.float32(_CHROMA_FLOOR))),
         *(pool(plane, cell)[cells] * np.float32(_LEVEL_WEIGHT) for plane in channels),
     ]
     if config.pooling:
@@ -190,20 +190,19 @@ def _over_planes(magnitudes: list[np.ndarray]) -> np.ndarray:
     return magnitudes[0] if len(magnitudes) == 1 else np.sqrt(sum(m * m for m in magnitudes))
 
 
-def _bands(plane: np.ndarray, sigmas: tuple[float, ...]) -> list[np.ndarray]:
-    """Differences of Gaussians, from the plane itself to the widest sigma."""
-    bands, done = [], 0.0
-    for sigma in sigmas:
+def _centre_surround(plane: np.ndarray, sigmas: tuple[float, ...], cell: int) -> np.ndarray:
+    """Differences of Gaussians, from the plane itself to the widest sigma.
+
+    Shaped (sigmas, 2, rows, columns): each cell's mean of the positive and of the negative part.
+    Bright specks differ from dark ones, which Gabor magnitudes cannot tell.
+    """
+    parts = np.zeros((len(sigmas), 2, len(plane) // cell, plane.shape[1] // cell), np.float32)
+    plane, done = np.ascontiguousarray(plane), 0.0
+    for sigma, own in zip(sigmas, parts, strict=True):
         coarser = blur(plane, (sigma**2 - done**2) ** 0.5)
-        bands.append(plane - coarser)
+        _pool_parts(plane, coarser, cell, own)
         plane, done = coarser, sigma
-    return bands
-
-
-def _on_off(band: np.ndarray, cell: int) -> tuple[np.ndarray, np.ndarray]:
-    """Bright specks differ from dark ones, which Gabor magnitudes cannot tell."""
-    on = pool(np.maximum(band, 0), cell)
-    return on, on - pool(band, cell)
+    return parts
 
 
 def _along_and_across(magnitudes: np.ndarray, bank: GaborBank) -> np.ndarray:
@@ -232,3 +231,21 @@ def _fine_textons(
     entries += [pool(plane[rows, columns], side) for plane in channels[1:]]
     entries += [np.sqrt(each[squares]) for each in sampled if len(each) * side == channels.shape[1]]
     return interleave(entries)
+
+
+@kernel
+def _pool_parts(centre: np.ndarray, surround: np.ndarray, cell: int, parts: np.ndarray) -> None:
+    sums, share = np.empty((2, centre.shape[1]), np.float32), np.float32(1 / cell**2)
+    on, off = sums[0], sums[1]
+    for row in range(parts.shape[1]):
+        sums.fill(0)
+        for y in range(row * cell, (row + 1) * cell):
+            for x in range(on.size):
+                difference = centre[y, x] - surround[y, x]
+                on[x] += max(difference, np.float32(0))
+                off[x] += max(-difference, np.float32(0))
+        for part in range(2):
+            for k in range(cell):
+                out, line = parts[part, row], sums[part, k:]
+                for x in range(out.size):
+                    out[x] += share * line[np.uint64(x * cell)]

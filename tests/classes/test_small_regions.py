@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import ndimage
 from skimage.measure import label
 
+from gabor_legion.arrays.windows import windows
 from gabor_legion.classes import small_regions
 from gabor_legion.classes.small_regions import remove_small_regions
 
@@ -38,6 +41,6 @@ def test_a_small_region_joins_its_largest_neighbour_and_an_island_stays():
 def test_windows_give_the_result_of_one_piece(monkeypatch):
     whole, parted = speckled(0), speckled(0)
     remove_small_regions(whole, 15, 4)
-    monkeypatch.setattr(small_regions, "_SIDE", 16)
+    monkeypatch.setattr(small_regions, "windows", partial(windows, size=16))
     remove_small_regions(parted, 15, 4)
     assert np.array_equal(parted, whole)

@@ -30,13 +30,19 @@ class _InBlock(NamedTuple):
     """By axis, the textons on both sides of the block's first edge, if another block is there."""
 
 
-def fit_textures(blocks: Sequence[TextonBlock], map: Map = map) -> Textures | None:
+Fitted = dict[tuple[TextonBlock, Stop], _InBlock | None]
+"""What blocks have found alone. A later fit that is given this does not repeat their work."""
+
+
+def fit_textures(
+    blocks: Sequence[TextonBlock], map: Map = map, fitted: Fitted | None = None
+) -> Textures | None:
     """The textures of an image, or None if flat phases cover it all."""
     stop = stop_for(blocks[0], parts=None)
     if len(blocks) == 1:
         found = _fit_block(stop, blocks[0])
         return found.own if found else None
-    if not (apart := fit_each_block(blocks, map)):
+    if not (apart := fit_each_block(blocks, map, fitted)):
         return None
     cells, statistics, risk = apart
     statistics, became, added = merge_many(statistics, stop)
@@ -50,14 +56,20 @@ def find_flat_phases(blocks: Sequence[TextonBlock], map: Map) -> FlatPhases | No
     return FlatPhases.union(found) if found else None
 
 
-def fit_each_block(blocks: Sequence[TextonBlock], map: Map) -> Textures | None:
+def fit_each_block(
+    blocks: Sequence[TextonBlock], map: Map, fitted: Fitted | None = None
+) -> Textures | None:
     """The classes that each block finds alone, numbered on, with the seams among their borders."""
     stop = stop_for(blocks[0], parts=len(blocks))
+    fitted = {} if fitted is None else fitted
+    new = [block for block in blocks if (block, stop) not in fitted]
+    for block, found in zip(new, map(partial(_fit_block, stop), new), strict=True):
+        fitted[block, stop] = found
     cells = np.full(blocks[0].grid, -1, np.int32)
     parts: list[TextureStatistics] = []
     seams, first, risk = [], 0, 0.0
-    for block, found in zip(blocks, map(partial(_fit_block, stop), blocks), strict=True):
-        if found is None:
+    for block in blocks:
+        if (found := fitted[block, stop]) is None:
             continue
         parts.append(found.own.statistics)
         cells[block.cells] = relabel(found.own.cells, first + np.arange(len(parts[-1])))

@@ -49,8 +49,9 @@ def _discriminant_components(vectors: np.ndarray) -> np.ndarray:
         kept = every[lengths <= np.sort(lengths)[int(0.7 * len(lengths))]]
     white = smooth.reshape(-1, size) @ whitener
     white -= white.mean(axis=0)
-    axes = np.linalg.eigh(white.T @ white)[1][:, -_COMPONENTS:]
-    return (white @ axes).reshape(*smooth.shape[:2], -1)
+    if len(white) > size:  # Fewer points span no more than their own number of directions.
+        white = white @ np.linalg.eigh(white.T @ white)[1][:, -_COMPONENTS:]
+    return white.reshape(*smooth.shape[:2], -1)
 
 
 def _ward(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
