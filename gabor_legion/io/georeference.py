@@ -172,5 +172,7 @@ def _transformer(source: str, target: str) -> Any:
 def _reprojected(points: np.ndarray, source: str | None, target: str | None) -> np.ndarray:
     if source is None or target is None:
         return points
-    moved = np.column_stack(_transformer(source, target).transform(*points.T))
+    # pyproj takes an array of one value for a scalar, at which older numpy warns.
+    coordinates = points.T.tolist() if len(points) == 1 else points.T
+    moved = np.column_stack(_transformer(source, target).transform(*coordinates))
     return np.where(np.isfinite(moved), moved, np.nan)
