@@ -10,7 +10,7 @@ from gabor_legion.arrays.jit import kernel
 
 _TRUNCATION = 2.5
 _STRIP, _RUN = 64, 1024
-"""A blur works on so many rows, and on so many values of those, to stay in the cache."""
+"""So many rows are worked on at a time, and so many values of those, to stay in the cache."""
 
 
 def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -73,9 +73,10 @@ def local_range(low: np.ndarray, high: np.ndarray, reach: int) -> tuple[np.ndarr
 
 def interleave(planes: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """float32, shaped (rows, columns, planes). Numpy's own way misses the cache on every value."""
-    by_row = np.stack(list(planes), axis=1)
-    vectors = np.empty(by_row.mT.shape, np.float32)
-    _transpose_each(by_row, vectors)
+    vectors = np.empty((*planes[0].shape, len(planes)), np.float32)
+    for top in range(0, len(vectors), _STRIP):
+        strip = slice(top, top + _STRIP)
+        _transpose_each(np.stack([each[strip] for each in planes], axis=1), vectors[strip])
     return vectors
 
 

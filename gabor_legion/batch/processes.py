@@ -17,8 +17,6 @@ from typing import Any
 
 import loky
 
-from gabor_legion.batch.worker import reuse_memory
-
 
 class LocalProcesses:
     """An `Executor` on loky's pool. A worker's death breaks the pool, which is then replaced."""
@@ -70,7 +68,6 @@ def _prepare(lifeline: Connection, parents_end: Connection, level: int, first_wo
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the main process ends its workers.
     parents_end.close()
     threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
-    reuse_memory()
     # loky needs a real file there, which a caller's stand-in for standard error may not be.
     sys.stderr = sys.__stderr__
     # Warnings travel back with each result. A note, as of compiling, is of use only at once.

@@ -20,7 +20,6 @@ from gabor_legion.batch.worker import (
     Outcome,
     attempt,
     attempt_all,
-    reuse_memory,
     unpack,
     with_warnings,
 )
@@ -106,7 +105,6 @@ class Runner:
         if not fits:
             return
         if alone and small and not self._executor and _pixels(small[0]) <= _THREADED_PIXELS:
-            reuse_memory()
             yield small[0], attempt(work, small[0])
             return
         self._start_workers(self._resources.workers(fits))

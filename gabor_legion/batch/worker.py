@@ -1,10 +1,8 @@
 """What runs on a worker, local or in a cluster, around the work itself."""
 
-import ctypes
 import gc
 import logging
 import os
-import sys
 import time
 import traceback
 from collections.abc import Callable, Generator, Sequence
@@ -21,7 +19,6 @@ from gabor_legion.io.page import Page
 from gabor_legion.io.unpacked import unpacked
 
 _MOST_WARNINGS = 10_000
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +28,6 @@ class Outcome:
     value: Any = None
     error: Exception | None = None
     seconds: float = 0.0
-
-
-def reuse_memory() -> None:
-    """glibc returns freed arrays to the system, and fetching them again costs 5% of the time."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 2**25)
-        mallopt(_M_TRIM_THRESHOLD, 2**27)
 
 
 def with_warnings(function: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:

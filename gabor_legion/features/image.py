@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from gabor_legion.arrays.memory import reuse_memory
 from gabor_legion.arrays.sources import Source
 from gabor_legion.config import Config
 from gabor_legion.features.context import ContextBlock
@@ -42,6 +43,7 @@ def image_features(
     source: Source, config: Config, common: Normalisation | None = None, *, keep: bool = True
 ) -> ImageFeatures:
     """Under the image's own normalisation, or under the `common` one of a folder or a model."""
+    reuse_memory()
     own = Normalisation.of(source, common.scale if common else config.textons.scale)
     normalisation = common.for_image(own) if common else own
     return ImageFeatures(source, normalisation, config, own, keep)
