@@ -56,12 +56,13 @@ def _patch(
         bins.append(indices % length)
         frequencies.append(frequency)
         # The shift moves each sample from a square's first pixel to its centre.
-        shifts.append(count * np.exp(1j * np.pi * frequency * (cell / samples - 1)))
-    gain = gabor.gain(frequencies[0][:, None], frequencies[1]) * np.outer(*shifts)
+        shift = count * np.exp(1j * np.pi * frequency * (cell / samples - 1))
+        shifts.append(shift.astype(np.complex64))
+    gain = gabor.gain(frequencies[0][:, None], frequencies[1])
     peaks = np.abs(gain).max(axis=1)
     passed = np.flatnonzero(peaks >= _STOPBAND * peaks.max())
     band = slice(passed[0], passed[-1] + 1)
-    return bins[0], bins[1], band, gain[band].astype(np.complex64)
+    return bins[0], bins[1], band, gain[band] * np.outer(shifts[0][band], shifts[1])
 
 
 @kernel
