@@ -20,8 +20,8 @@ from training.outcomes import Outcome
 AllWeights = dict[str, Weights]
 
 _MERGES = {
-    "texture": {"hinges": 5, "ridge": 5e-5, "leaning": -0.8},
-    "tone": {"hinges": 2, "ridge": 3e-4, "leaning": -0.5},
+    "texture": {"hinges": 16, "ridge": 1e-4, "leaning": -0.8},
+    "tone": {"hinges": 8, "ridge": 4e-4, "leaning": -0.3},
 }
 """The leaning is added to the log-odds: a class has many rounds in which to merge wrongly, and
 the loss guards against each, which leaves too many classes apart at the end."""

@@ -21,8 +21,9 @@ Weights = dict[str, list[float]]
 
 
 @cache
-def shipped_weights(decision: str) -> Weights:
-    return json.loads((WEIGHTS_FOLDER / f"{decision}.json").read_bytes())
+def shipped_weights(decision: str) -> dict[str, np.ndarray]:
+    weights = json.loads((WEIGHTS_FOLDER / f"{decision}.json").read_bytes())
+    return {feature: np.array(own) for feature, own in weights.items()}
 
 
 def log_odds(decision: str, features: Mapping[str, np.ndarray | float]) -> np.ndarray:
