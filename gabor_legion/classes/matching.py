@@ -1,7 +1,7 @@
 """Match the classes that each image found by itself to classes that all the images share.
 
-This is k-means on the classes' mean features, in which two classes of one image are slow to
-share a centre: that they differ side by side is better evidence than any across images.
+This is k-means on the classes' mean features, with a penalty for giving two classes of one image
+the same centre: that they differ side by side is better evidence than any across images.
 """
 
 from collections.abc import Sequence

@@ -5,7 +5,7 @@ Wide filters spread a strong texture into a smooth neighbour. The squares' featu
 
 import numpy as np
 
-from gabor_legion.arrays.grids import enlarge, local_range
+from gabor_legion.arrays.grids import enlarge
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import Gaussians, Regularisation
 from gabor_legion.classes.numbering import relabel, renumber
@@ -22,8 +22,6 @@ _SQUARES = Settings(
 """One square tells little, so it counts for less than a cell and its neighbours for more."""
 _MOST_PASSES, _SETTLED = 4, 0.9
 """The last pass is the first in which every class keeps this share of its cells."""
-_CORE_CELLS = 20
-"""A class with this many cells away from its borders is modelled on those alone."""
 _LEAST_VOTE = 0.15
 """The least weight of a rough class's vote, against 1 for the smoothest class."""
 
@@ -42,7 +40,7 @@ def refine_borders(
     winner = enlarge(local, per_cell)
     has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
     for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
-        models, before = Gaussians.fit(fine[::per_cell, ::per_cell], _cores(local)), winner
+        models, before = Gaussians.fit(fine[::per_cell, ::per_cell], local), winner
         winner, lead = relax(fine, before, models, settings)
         had, has = (_areas(each[::per_cell, ::per_cell], len(numbers)) for each in (before, winner))
         if (ended := np.flatnonzero(has < np.minimum(had, least))).size:
@@ -65,15 +63,6 @@ def _vote_weights(models: Gaussians) -> np.ndarray:
     """A rough class wins any square that merely grazes it, so its votes count for less."""
     spread = np.sqrt(models.variance.mean(axis=1) + _SQUARES.regularisation.noise)
     return np.maximum(spread.min() / spread, _LEAST_VOTE)
-
-
-def _cores(cells: np.ndarray) -> np.ndarray:
-    """Without the cells near a border, which may be the neighbour's, if enough others are left."""
-    plane = cells.astype(np.float32)
-    least, greatest = local_range(plane, plane, 2)
-    near = (least != greatest) | (cells < 0)
-    enough = np.bincount(cells[~near], minlength=cells.max() + 1) > _CORE_CELLS
-    return np.where(near & enough[cells], -1, cells)
 
 
 @kernel
