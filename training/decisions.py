@@ -20,11 +20,12 @@ from training.outcomes import Outcome
 AllWeights = dict[str, Weights]
 
 _MERGES = {
-    "texture": {"hinges": 16, "ridge": 1e-4, "leaning": -0.8},
-    "tone": {"hinges": 8, "ridge": 4e-4, "leaning": -0.3},
+    "texture": {"hinges": 16, "ridge": 1.8e-4, "leaning": -0.7},
+    "tone": {"hinges": 8, "ridge": 2e-3, "leaning": -0.4},
 }
 """The leaning is added to the log-odds: a class has many rounds in which to merge wrongly, and
-the loss guards against each, which leaves too many classes apart at the end."""
+the loss guards against each, which leaves too many classes apart at the end. A weaker ridge
+suits the kinds of image that were fitted on, and costs several points on any other kind."""
 _OUTCOMES = {
     "first-look": {"hinges": 2, "ridge": 5e-4},
     "second-look": {"hinges": 2, "ridge": 3e-4},

@@ -16,13 +16,7 @@ from gabor_legion.batch.executor import ClusterError, Executor
 from gabor_legion.batch.job import Failure, Item, Task
 from gabor_legion.batch.progress import progress_bar
 from gabor_legion.batch.resources import Fit, Resources
-from gabor_legion.batch.worker import (
-    Outcome,
-    attempt,
-    attempt_all,
-    unpack,
-    with_warnings,
-)
+from gabor_legion.batch.worker import Outcome, attempt, attempt_all, unpack, with_warnings
 from gabor_legion.errors import GaborLegionError, InputError
 from gabor_legion.io.page import Page
 
