@@ -70,11 +70,8 @@ def rows(pool: Executor, stage: str, names: list[str], sets: dict[str, Pairs]) -
     for name in names:
         try:
             yield [name, *(f"{co:+.1f} / {miou:+.1f}" for co, miou in measured(name) - usual)]
-        except (
-            ArithmeticError,
-            LookupError,
-            ValueError,
-        ) as error:  # A share may be doubled past 1.
+        except (ArithmeticError, LookupError, ValueError) as error:
+            # A share may have been doubled past 1.
             yield [name, f"fails: {error!r}"]
 
 
