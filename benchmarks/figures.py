@@ -12,6 +12,8 @@ Sample = tuple[str, np.ndarray, np.ndarray]
 """A name, an image and its truth."""
 
 SIDE = 128
+NOISE = 2
+"""The label of the noise patch, at the top right."""
 
 GRATINGS = ((5.64, 0), (5.64, 90), (8, 135), (4, 45))
 """Wavelength in pixels and angle in degrees: top left, bottom left, bottom right, centre."""

@@ -62,7 +62,7 @@ def _the_seeds(textons, seeds, settings):
     return seeds
 
 
-def _whole_cells(fine, cells, settings, step):
+def _whole_cells(fine, cells, settings, step, least):
     return enlarge(cells.astype(np.int16), step)
 
 

@@ -55,7 +55,7 @@ DERIVED = {
     "made patches": Kind(1.2, 0, 0.5),
     "made natural": Kind(1, 0, 1),
     "made artificial": Kind(0.8, 0, 1),
-    "made single": Kind(0.3, 0, 2.5),
+    "made single": Kind(0.7, 0, 2.5),
     "made specks": Kind(1, 0, 0),
     "made phases": Kind(0.3, 3, 3),
     "made pores": Kind(0.4, 1, 1),

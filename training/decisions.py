@@ -20,7 +20,7 @@ from training.outcomes import Outcome
 AllWeights = dict[str, Weights]
 
 _MERGES = {
-    "texture": {"hinges": 16, "ridge": 1.8e-4, "leaning": -0.7},
+    "texture": {"hinges": 16, "ridge": 1.8e-4, "leaning": -0.8},
     "tone": {"hinges": 8, "ridge": 2e-3, "leaning": -0.4},
 }
 """The leaning is added to the log-odds: a class has many rounds in which to merge wrongly, and

@@ -47,7 +47,8 @@ def _predict_block(
         if block.config.links.classes:
             cells = _keep_every_class(cells, start, models)
     window = block.pixels(block.cells)
-    least = max(settings.least, 1) if block.config.links.classes else 1
+    # A class that refinement ends was only a border's own look, unless the user counts on it.
+    least = max(settings.least, 1) if block.config.links.classes else int(settings.specks)
     pixels = refine_borders(textons.fine, cells, settings, block.step, least=least)
     pixels = pixels[within(window, block.pixels(block.seen))]
     if textons.flats is not None:

@@ -33,25 +33,26 @@ def refine_borders(
 
     A class that would be left with fewer than the `least` cells keeps those that it has.
     """
-    local, numbers = renumber(cells)
     per_cell = len(fine) // len(cells)
     share = usual.smoothing / Settings().smoothing
     settings = _SQUARES._replace(smoothing=_SQUARES.smoothing * share)
-    winner = enlarge(local, per_cell)
+    winner, corners = enlarge(cells.astype(np.int32), per_cell), np.s_[::per_cell, ::per_cell]
     has_data, lead = winner >= 0, np.ones(winner.shape, np.float32)
-    for _ in range(_MOST_PASSES if len(numbers) > 1 else 0):
-        models, before = Gaussians.fit(fine[::per_cell, ::per_cell], local), winner
-        winner, lead = relax(fine, before, models, settings)
-        had, has = (_areas(each[::per_cell, ::per_cell], len(numbers)) for each in (before, winner))
+    for _ in range(_MOST_PASSES):
+        local, numbers = renumber(winner[corners])
+        if len(numbers) < 2:
+            break
+        models, before = Gaussians.fit(fine[corners], local), enlarge(local, per_cell)
+        after, lead = relax(fine, before, models, settings)
+        had, has = _areas(local, len(numbers)), _areas(after[corners], len(numbers))
         if (ended := np.flatnonzero(has < np.minimum(had, least))).size:
-            winner = np.where(np.isin(before, ended), before, winner)
-        lead *= _vote_weights(models)[winner]
+            after = np.where(np.isin(before, ended), before, after)
+        winner, lead = relabel(after, numbers), lead * _vote_weights(models)[after]
         if ended.size or np.all(has >= _SETTLED * had):
             break
-        local = winner[::per_cell, ::per_cell]
     pixels = np.empty((len(cells) * step, cells.shape[1] * step), np.int16)
     votes = np.pad(has_data * (lead + np.float32(0.05)), 1, "edge")
-    _vote(np.pad(relabel(winner, numbers), 1, "edge"), votes, per_cell / step, pixels)
+    _vote(np.pad(winner, 1, "edge"), votes, per_cell / step, pixels)
     return pixels
 
 
