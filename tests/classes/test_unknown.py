@@ -43,8 +43,8 @@ def test_a_foreign_tone_is_unknown_and_counts_as_doubt():
 def test_two_phases_taken_as_one_are_doubted_more_than_a_right_result():
     image = grains(0)[0]
     sound, lumped = segment(image), segment(image, settings("links.classes=1"))
-    assert 0 <= sound.doubt < lumped.doubt <= 1
-    assert lumped.regions.confidence[1] < 0.9
+    assert 0 <= 2 * sound.doubt < lumped.doubt <= 1
+    assert lumped.regions.confidence[1] <= 1 - lumped.doubt + 1e-6
 
 
 @pytest.mark.parametrize("scene", [materials, grains])
