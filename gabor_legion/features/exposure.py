@@ -16,7 +16,7 @@ _CONTRAST_TOLERANCE = 0.15
 _CONTRAST_FLOOR = 0.01
 _OUTLIER = 12
 """A squared distance, in tolerances, beyond which a patch has no match."""
-_PRICE = 0.7
+_PRICE = 0.35
 """Each further free parameter must lower the mean squared distance by this much."""
 _GOOD_FIT = 3.5
 """No exposure is accepted that leaves a mean squared distance above this, or above 60% of
