@@ -81,11 +81,8 @@ def _runs(maps: np.ndarray, reach: int) -> np.ndarray:
             for x in range(1, columns + 1):
                 if x == columns or line[x] != line[first]:
                     run = runs[count]
-                    run[0], run[1], run[2] = (
-                        line[first],
-                        max(y - reach, 0),
-                        min(y + reach + 1, rows),
-                    )
+                    run[0] = line[first]
+                    run[1], run[2] = max(y - reach, 0), min(y + reach + 1, rows)
                     run[3], run[4] = max(first - reach, 0), min(x + reach, columns)
                     first, count = x, count + (run[0] >= 0)
     return runs[:count]

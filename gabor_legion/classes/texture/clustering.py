@@ -62,9 +62,8 @@ def _opening_round(textons: Textons, seeds: np.ndarray, settings: Settings) -> n
     stride = 2 if roomy else 1
     vectors = np.ascontiguousarray(textons.vectors[::stride, ::stride])
     classes = renumber(seeds[::stride, ::stride])[0]
-    classes = label_nearby(
-        vectors, classes, Gaussians.fit(vectors, classes), settings.coarser(stride)
-    )
+    models = Gaussians.fit(vectors, classes)
+    classes = label_nearby(vectors, classes, models, settings.coarser(stride))
     return enlarge(classes, stride)[: seeds.shape[0], : seeds.shape[1]]
 
 

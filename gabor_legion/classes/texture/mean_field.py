@@ -52,9 +52,8 @@ def relax(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's best of the classes near it, and that class's lead over the second best."""
     has_data, boxes = classes >= 0, Boxes.around(classes[None], len(models), settings.reach)
-    return _mean_field(
-        _gains(vectors, has_data, boxes, models, settings), has_data, boxes, settings
-    )
+    gains = _gains(vectors, has_data, boxes, models, settings)
+    return _mean_field(gains, has_data, boxes, settings)
 
 
 def _gains(
