@@ -62,5 +62,4 @@ real: .venv/installed-dev
 	$(BIN)/python -m benchmarks.real "$${DATA:?name the folder, as in make real DATA=DIR}"
 
 benchmark: .venv/installed-dev
-	$(COMPILE)
 	$(BIN)/python -m benchmarks.speed $${DATA:+"$$DATA"} $${REAL:+"$$REAL"} $(addprefix --only=,$(ONLY))

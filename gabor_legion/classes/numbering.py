@@ -8,9 +8,14 @@ def relabel(classes: np.ndarray, new: np.ndarray) -> np.ndarray:
     return np.append(new, -1).astype(np.int32).take(classes)
 
 
+def class_areas(classes: np.ndarray, count: int = 0) -> np.ndarray:
+    """How many cells each class has, for at least `count` classes."""
+    return np.bincount(classes.ravel() + 1, minlength=count + 1)[1:]
+
+
 def renumber(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Classes from 0 without gaps, and the old number of each."""
-    used = np.bincount(classes.ravel() + 1)[1:] > 0
+    used = class_areas(classes) > 0
     return relabel(classes, np.cumsum(used) - 1), np.flatnonzero(used)
 
 

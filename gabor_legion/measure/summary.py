@@ -63,9 +63,8 @@ def _white_level(dtype: np.dtype, highest: float) -> float:
 def _shape_of(energy: np.ndarray) -> dict[str, float]:
     """How the energy is spread over scales and angles, whatever its amount."""
     by_scale, total = energy.sum(axis=2), energy.sum(axis=(1, 2))
-    crisp = np.sort(np.sqrt(by_scale[:, 0] / total))
     return {
-        "sharpness": np.interp(_CRISPEST * (len(crisp) - 1), np.arange(len(crisp)), crisp),
+        "sharpness": np.quantile(np.sqrt(by_scale[:, 0] / total), _CRISPEST),
         "wavelength_px": np.exp(by_scale.sum(axis=0) @ np.log(_WAVELENGTHS) / total.sum()),
         "anisotropy": np.abs(energy @ _DOUBLED_ANGLES).sum() / total.sum(),
     }

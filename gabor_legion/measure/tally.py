@@ -92,7 +92,7 @@ class Tally:
             pixels=int(regions["pixels"].sum()),
             area=float(regions["area"].sum()),
             region_count=len(regions["label"]),
-            shares={k: float(shares[k]) for k in sorted(set(regions["class"].tolist()))},
+            shares={k: float(shares[k]) for k in np.unique(regions["class"]).tolist()},
             summary=summary,
             bands=self._value_sums.shape[1] - bool(self._ground),
             by=by,

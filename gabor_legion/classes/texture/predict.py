@@ -10,6 +10,7 @@ from gabor_legion.arrays.sources import Map
 from gabor_legion.arrays.threads import one_blas_thread
 from gabor_legion.arrays.windows import within
 from gabor_legion.classes.gaussians import Gaussians, Regularisation, add_rows
+from gabor_legion.classes.numbering import class_areas
 from gabor_legion.classes.prediction import BlockPrediction
 from gabor_legion.classes.texture.mean_field import adapt_to_block, label_anywhere
 from gabor_legion.classes.texture.refinement import refine_borders
@@ -70,6 +71,6 @@ def _predict_block(
 
 def _keep_every_class(cells: np.ndarray, start: np.ndarray, models: Gaussians) -> np.ndarray:
     """Give its cells back to a class that has lost its main home, since the user counts on it."""
-    before, after = (np.bincount(e[e >= 0], minlength=len(models)) for e in (start, cells))
+    before, after = class_areas(start, len(models)), class_areas(cells, len(models))
     lost = np.flatnonzero((after == 0) & (4 * before > models.count))
     return np.where(np.isin(start, lost), start, cells)

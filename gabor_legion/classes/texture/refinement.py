@@ -8,7 +8,7 @@ import numpy as np
 from gabor_legion.arrays.grids import enlarge
 from gabor_legion.arrays.jit import kernel
 from gabor_legion.classes.gaussians import Gaussians, Regularisation
-from gabor_legion.classes.numbering import relabel, renumber
+from gabor_legion.classes.numbering import class_areas, relabel, renumber
 from gabor_legion.classes.texture.mean_field import relax
 from gabor_legion.classes.texture.settings import Settings
 
@@ -44,7 +44,7 @@ def refine_borders(
             break
         models, before = Gaussians.fit(fine[corners], local), enlarge(local, per_cell)
         after, lead = relax(fine, before, models, settings)
-        had, has = _areas(local, len(numbers)), _areas(after[corners], len(numbers))
+        had, has = class_areas(local, len(numbers)), class_areas(after[corners], len(numbers))
         if (ended := np.flatnonzero(has < np.minimum(had, least))).size:
             after = np.where(np.isin(before, ended), before, after)
         winner, lead = relabel(after, numbers), lead * _vote_weights(models)[after]
@@ -54,10 +54,6 @@ def refine_borders(
     votes = np.pad(has_data * (lead + np.float32(0.05)), 1, "edge")
     _vote(np.pad(winner, 1, "edge"), votes, per_cell / step, pixels)
     return pixels
-
-
-def _areas(classes: np.ndarray, count: int) -> np.ndarray:
-    return np.bincount(classes.ravel() + 1, minlength=count + 1)[1:]
 
 
 def _vote_weights(models: Gaussians) -> np.ndarray:

@@ -49,7 +49,7 @@ def _discriminant_components(vectors: np.ndarray) -> np.ndarray:
         kept = every[lengths <= np.sort(lengths)[int(0.7 * len(lengths))]]
     white = smooth.reshape(-1, size) @ whitener
     white -= white.mean(axis=0)
-    if len(white) > size:  # Fewer points span no more than their own number of directions.
+    if len(white) > size:  # So few points are clustered sooner than their axes are found.
         white = white @ np.linalg.eigh(white.T @ white)[1][:, -_COMPONENTS:]
     return white.reshape(*smooth.shape[:2], -1)
 
